@@ -6,14 +6,16 @@ import re
 import tempfile
 from pathlib import Path
 
-from benchmarks import learning, loading, quality, serving
+from benchmarks import classifying, learning, loading, quality, serving
 from benchmarks.common import Inputs, report
 from medgraph.embed.encoder import best_device
 from medgraph.graph.server import Server
 from medgraph.parallel import cores
 
 BENCHMARKS = {
-    function.__name__: function for module in (loading, serving, learning, quality) for function in module.BENCHMARKS
+    function.__name__: function
+    for module in (loading, serving, learning, quality, classifying)
+    for function in module.BENCHMARKS
 }
 
 
@@ -22,6 +24,9 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help=f"default: all of {', '.join(BENCHMARKS)}")
     parser.add_argument("--topic", nargs="+", type=Path, default=[], help="PubMed files that cite each other, and MeSH")
     parser.add_argument("--scratch", type=Path, help="a folder that keeps workspaces and text vectors between runs")
+    parser.add_argument("--mesh", type=Path, help="the MeSH descriptors")
+    parser.add_argument("--corpora", type=Path, help="a folder of NAME/{train,dev,test}.jsonl.gz")
+    parser.add_argument("--reviews", type=Path, help="a folder of document tables with `labels` and `fold`")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(BENCHMARKS):
         parser.error(f"no benchmark {', '.join(unknown)}")
@@ -29,7 +34,7 @@ def main() -> None:
     cpu = re.findall(r"^(?:model name|cpu family|model)\s*: (.*)", about, re.M)[:3] or [platform.processor()]
     report("machine", cpu=" ".join(cpu), cores=cores(), avx512="avx512f" in about, device=best_device())
     with tempfile.TemporaryDirectory() as temporary:
-        inputs = Inputs((arguments.scratch or Path(temporary)).resolve(), arguments.topic)
+        inputs = Inputs((arguments.scratch or Path(temporary)).resolve(), arguments.topic, vars(arguments))
         inputs.scratch.mkdir(exist_ok=True)
         try:
             for name in arguments.names or BENCHMARKS:

@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -64,6 +64,10 @@ def settle() -> None:
 class Inputs:
     scratch: Path
     topic_files: list[Path]
+    paths: dict[str, Path | None] = field(default_factory=dict)
+
+    def need(self, option: str) -> Path:
+        return self.paths.get(option) or sys.exit(f"This benchmark needs --{option}.")
 
     @property
     def nlm_files(self) -> list[Path]:
@@ -95,15 +99,15 @@ class Inputs:
 
     @cached_property
     def nlm(self) -> Workspace:
-        return self._loaded("nlm", self.nlm_files)
+        return self.loaded("nlm", self.nlm_files)
 
     @cached_property
     def topic(self) -> Workspace:
         if not self.topic_files:
             sys.exit("This benchmark needs --topic: PubMed files that cite each other, and MeSH descriptors.")
-        return self._loaded("topic", self.topic_files)
+        return self.loaded("topic", self.topic_files)
 
-    def _loaded(self, name: str, files: list[Path]) -> Workspace:
+    def loaded(self, name: str, files: list[Path]) -> Workspace:
         workspace = Workspace(self.scratch / name)
         workspace.load(*files)
         settle()

@@ -48,6 +48,14 @@ def lengths(vectors: Floats) -> Floats:
     return np.asarray(np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12))
 
 
+def nearest(queries: Floats, table: Floats, k: int) -> tuple[Ints, Floats]:
+    """For each query, the k rows with the highest products and those products, best first. An exact search."""
+    import faiss
+
+    products, rows = faiss.knn(queries, table, min(k, len(table)), faiss.METRIC_INNER_PRODUCT)
+    return rows, products
+
+
 def top(scores: NDArray[Any], k: int) -> Ints:
     """Positions of the k highest finite scores, best first."""
     best = np.argpartition(-scores, k)[:k] if k < len(scores) else np.arange(len(scores))

@@ -12,6 +12,8 @@ from medgraph.ingest import xml_stream
 from medgraph.ingest.source import Source
 
 PAPERS = 2000
+CLASSIFIER = "subjects"
+SUBJECTS = ("Humans", "Rats", "Mice", "Pregnancy")
 FILE = "demo-pubmed20n0014.xml.gz"
 
 

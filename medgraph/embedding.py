@@ -38,6 +38,12 @@ def current_settings(store: Store, marker: Row) -> Settings:
     return Settings(**describe(folder)["settings"]) if folder else Settings()
 
 
+def entity_folder(store: Store) -> Path | None:
+    """The newest run of the entity graph."""
+    saved = sorted(store.runs.glob(f"{_SAVED}*/run.json"), reverse=True)
+    return next((path.parent for path in saved if describe(path.parent)["settings"]["graph"] == "entities"), None)
+
+
 def embed(store: Store, database: Database, changes: dict[str, Any], retrain: bool, write: bool) -> EmbedReport:
     marker = database.marker()
     finished = None

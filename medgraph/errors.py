@@ -1,6 +1,7 @@
 """The errors that medgraph raises on purpose. Each message says what happened and what to do."""
 
 from collections.abc import Collection, Iterable
+from typing import Any
 
 
 class MedgraphError(Exception):
@@ -9,6 +10,14 @@ class MedgraphError(Exception):
 
 class InputError(MedgraphError):
     """A file, identifier or option that cannot be used."""
+
+
+class PartialError(InputError):
+    """Some of the input could not be used. `report` has the result for the rest."""
+
+    def __init__(self, message: str, report: Any) -> None:
+        super().__init__(message)
+        self.report = report
 
 
 class DatabaseError(MedgraphError):

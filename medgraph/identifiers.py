@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from medgraph.errors import some
+
 DOCUMENT = "doc:"  # before the id of a work that has no PMID
 NAMED = "name:"  # before the key of a term or journal that is known by name alone
 
@@ -29,6 +31,16 @@ def work_id(text: str | int) -> str:
     """The `id` of the work that a user names: a PMID, or a document's id with or without its prefix."""
     text = str(text).strip()
     return parse_pmid(text) or DOCUMENT + text.removeprefix(DOCUMENT)
+
+
+def work_ids(name: str | int) -> list[str]:
+    """Digits are a PMID first, and a document's own id where there is no such paper."""
+    return [work_id(name), DOCUMENT + str(name).strip()]
+
+
+def absent(names: list[str | int]) -> str:
+    advice = " `medgraph fetch pmids` downloads papers." if any(parse_pmid(str(name)) for name in names) else ""
+    return f"Not in the graph: {some(names)}.{advice}"
 
 
 def named_key(kind: str, name: str) -> str:

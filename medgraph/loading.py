@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from medgraph.errors import InputError
+from medgraph.errors import InputError, PartialError
 from medgraph.ingest.catalog import Catalog
 from medgraph.ingest.source import Source
 from medgraph.ingest.staging import Staged, stage
@@ -54,13 +54,12 @@ class LoadReport:
     failed: dict[str, str] = field(default_factory=dict)  # cause, by path
 
 
-class LoadError(InputError):
+class LoadError(PartialError):
     """Some files could not be read. The others were loaded, as `report` says."""
 
     def __init__(self, report: LoadReport) -> None:
         lines = [f"{path}: {cause}." for path, cause in report.failed.items()]
-        super().__init__("\n".join(lines))
-        self.report = report
+        super().__init__("\n".join(lines), report)
 
 
 def dry_run(paths: list[Path]) -> LoadReport:

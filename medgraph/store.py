@@ -24,6 +24,7 @@ class Store:
         self.texts = folder / "texts"
         self.checkpoints = folder / "checkpoints"
         self.downloads = folder / "downloads"
+        self.classifiers = folder / "classifiers"
         self._description = folder / "workspace.json"
         self._lock = FileLock(folder / "write.lock")
         if self.exists:

@@ -6,11 +6,11 @@ import logging
 import os
 import sys
 
-from medgraph.cli import data, finding, vectors
+from medgraph.cli import classifiers, data, finding, vectors
 from medgraph.cli.common import app
 from medgraph.errors import BusyError, MedgraphError
 
-__all__ = ["app", "data", "finding", "main", "vectors"]
+__all__ = ["app", "classifiers", "data", "finding", "main", "vectors"]
 
 BUSY = 75  # EX_TEMPFAIL
 

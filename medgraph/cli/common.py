@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from medgraph.errors import InputError
+from medgraph.errors import PartialError
 from medgraph.imports import without
 
 if TYPE_CHECKING:
@@ -30,8 +31,9 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _RICH_UP_TO = 500  # rows; laying out more takes seconds
 
 
-def group(summary: str) -> typer.Typer:
+def group(summary: str, kind: type[TyperGroup] = TyperGroup) -> typer.Typer:
     return typer.Typer(
+        cls=kind,
         help=summary,
         no_args_is_help=True,
         add_completion=False,
@@ -49,28 +51,50 @@ def _root(context: typer.Context, workspace: WorkspaceOption = None) -> None:
     context.obj = workspace
 
 
-def subgroup(name: str, summary: str) -> typer.Typer:
-    child = group(summary)
+def subgroup(name: str, summary: str, kind: type[TyperGroup] = TyperGroup) -> typer.Typer:
+    child = group(summary, kind)
     app.add_typer(child, name=name)
     return child
 
 
+class _OrName(TyperGroup):
+    """A first word that is no command starts the arguments of the command NAME."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        named = args and args[0] not in {*self.commands, *ctx.help_option_names} - {"NAME"}
+        return super().parse_args(ctx, ["NAME", *args] if named else args)
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, found, rest = super().resolve_command(ctx, args)
+        return "" if name == "NAME" else name, found, rest
+
+
+evaluate = subgroup("evaluate", "Score a classifier or the embeddings.", _OrName)
+
+
 def command(
-    parent: typer.Typer, name: str | None = None, columns: Sequence[str] = (), connects: bool = True
+    parent: typer.Typer,
+    name: str | None = None,
+    columns: Sequence[str] = (),
+    connects: bool = True,
+    printer: Callable[[Any], None] | None = None,
 ) -> Callable[[Callable[..., Any]], None]:
     """Register a function of a Workspace and options, and print what it returns. A table shows `columns`."""
 
     def register(function: Callable[..., Any]) -> None:
         @wraps(function)
         def run(context: typer.Context, workspace: Path | None, as_json: bool, **options: Any) -> None:
+            def put(result: Any) -> None:
+                printer(result) if printer and not as_json else show(result, as_json, columns)
+
             with _open(workspace or context.obj, connects) as opened:
                 try:
                     result = function(opened, **options)
-                except InputError as error:
-                    if report := getattr(error, "report", None):  # of the files that did load
-                        show(report, as_json, columns)
+                except PartialError as error:
+                    if error.report:
+                        put(error.report)
                     raise
-            show(result, as_json, columns)
+            put(result)
 
         def parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
             return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)

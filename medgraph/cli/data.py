@@ -25,13 +25,31 @@ def demo(
     workspace: "Workspace",
     no_app: Annotated[bool, Option("--no-app", help="Only build the workspace.")] = False,
 ) -> object:
-    """Build and embed a graph of 2,000 real papers.
+    """Build a graph of 2,000 real papers with a classifier, and open the app.
 
     Example: medgraph demo --workspace demo
     """
     result = workspace.demo()
     log.info("Try: medgraph similar %s --workspace %s", result["example"], shlex.quote(str(workspace.folder)))
-    return result
+    if no_app:
+        return result
+    workspace.app()
+    return None
+
+
+@command(app, "app", connects=False)
+def serve(
+    workspace: "Workspace",
+    port: Annotated[
+        int | None, Option(metavar="N", min=1, max=65535, help="Default: the first free from 8501.")
+    ] = None,
+    host: Annotated[str, Option(help="The address to listen on. The app has no login.")] = "127.0.0.1",
+) -> None:
+    """Open the browser app.
+
+    Example: medgraph app --port 8600
+    """
+    workspace.app(port, host)
 
 
 @command(app, connects=False)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from medgraph.cli.common import app, command, connect, subgroup
+from medgraph.cli.common import app, command, connect, evaluate, subgroup
 from medgraph.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,7 +26,6 @@ Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the s
 Folder = Annotated[Path, Argument(metavar="DIR")]
 
 export = subgroup("export", "Write the graph or its vectors as Parquet.")
-evaluate = subgroup("evaluate", "Score the embeddings.")
 
 
 def _settings(options: dict[str, object]) -> dict[str, object]:

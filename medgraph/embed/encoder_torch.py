@@ -46,20 +46,26 @@ def _quietly() -> Iterator[None]:
         logging.disable(logging.NOTSET)
 
 
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    try:
+        with _quietly():
+            yield
+    except Exception as error:  # the hub's client, transformers and each file format have their own kinds
+        raise DownloadError(
+            f"Could not load the encoder {name!r}: {str(error).strip().partition(chr(10))[0]} "
+            "Check the name and the network, or give --encoder a folder that holds the model."
+        ) from error
+
+
 class _Model(torch.nn.Module):
     def __init__(self, name: str, pooling: str, attention: str | None = None) -> None:
         from sentence_transformers import SentenceTransformer
 
         super().__init__()
         options = {"dtype": torch.float32, "attn_implementation": attention}
-        try:
-            with _quietly():
-                self.model: Any = SentenceTransformer(name, device="cpu", model_kwargs=options)
-        except Exception as error:  # the hub's client, transformers and each file format have their own kinds
-            raise DownloadError(
-                f"Could not load the encoder {name!r}: {str(error).strip().partition(chr(10))[0]} "
-                "Check the name and the network, or give --encoder a folder that holds the model."
-            ) from error
+        with loading(name):
+            self.model: Any = SentenceTransformer(name, device="cpu", model_kwargs=options)
         self.pooling = pooling
         self.tokenizer = Tokenizer.from_str(self.model.tokenizer.backend_tokenizer.to_str())
         self.tokenizer.no_padding()

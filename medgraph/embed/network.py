@@ -24,6 +24,8 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore", FutureWarning)  # PyG's use of torch.jit.script
     from torch_geometric.nn import GATConv, GCNConv
 
+__all__ = ["GATConv", "GCNConv", "train"]
+
 HIDDEN = 128
 FANOUTS = (10, 3)  # neighbours drawn at the first hop and at the second
 LEARNING_RATE = 0.004

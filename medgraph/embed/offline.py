@@ -29,8 +29,7 @@ def with_text(triples: Triples, folder: Path, settings: Settings, texts: Path, l
 
 def remember_text(run: Run, texts: Path) -> None:
     """Put a run's text vectors in a store, so that they are not encoded again."""
-    text_hashes = (run.signatures - run.triples.signatures)[: run.triples.with_text]
-    TextStore(texts, encoder_for(run.settings.encoder, run.settings.pooling)).add(text_hashes, run.text_embedding)
+    TextStore(texts, encoder_for(run.settings.encoder, run.settings.pooling)).add(run.text_hashes, run.text_embedding)
 
 
 def copy_text(folder: Path, settings: Settings, texts: Path) -> None:

@@ -36,6 +36,10 @@ class Run:
     def interaction(self) -> Interaction:
         return interaction_of(self.settings.model)
 
+    @property
+    def text_hashes(self) -> NDArray[np.uint64]:
+        return (self.signatures - self.triples.signatures)[: self.triples.with_text]
+
     def scores(self, relation: str, heads: Ints, tails: slice) -> Floats:
         """(heads, tails): the model's score of each possible link."""
         vector = self.relations[list(RELATIONS).index(relation)]

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,15 @@ class TextStore:
         if (todo := self._missing(wanted)).any():
             self._encode(pages, wanted, todo)
         return wanted, self._gather(wanted)
+
+    def encode(self, texts: Sequence[str], keep: bool = True) -> Floats:
+        """The vectors of texts that fit in memory. Without `keep`, new ones are not stored."""
+        wanted = hashes(texts)
+        todo = self._missing(wanted)
+        if keep or not todo.any():
+            return self.vectors(lambda: (texts[start : start + 8192] for start in range(0, len(texts), 8192)))[1]
+        new = self.encoder.encode([texts[row] for row in np.flatnonzero(todo).tolist()])
+        return self._gather(wanted, {"hashes": wanted[todo], "vectors": new})
 
     def add(self, hashes: NDArray[np.uint64], vectors: Floats) -> None:
         rows = np.flatnonzero(self._missing(hashes))
@@ -70,12 +80,14 @@ class TextStore:
                     self._save(wanted[start + rows], self.encoder.encode([page[row] for row in rows.tolist()], advance))
                 start += len(page)
 
-    def _gather(self, wanted: NDArray[np.uint64]) -> Floats:
+    def _gather(self, wanted: NDArray[np.uint64], *unsaved: dict[str, NDArray[Any]]) -> Floats:
         order = np.argsort(wanted)
         ordered = wanted[order]
         table: Floats | None = None
-        for shard in self._shards():
-            if table is None:
+        for shard in chain(self._shards(), unsaved):
+            if table is None and len(wanted) <= _SHARD:
+                table = np.empty((len(wanted), shard["vectors"].shape[1]), np.float32)
+            elif table is None:
                 # Backed by a nameless file, so that it gives way to the training table when memory is short.
                 with tempfile.TemporaryFile(dir=self._folder) as file:
                     table = np.asarray(

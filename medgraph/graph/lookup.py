@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from medgraph.errors import InputError, some
+from medgraph.errors import InputError
 from medgraph.graph.database import Database, Row
-from medgraph.identifiers import DOCUMENT, MESH_UI, parse_pmid, plain_name, work_id
+from medgraph.identifiers import MESH_UI, absent, parse_pmid, plain_name, work_ids
 
 
 def papers(database: Database, names: Iterable[str | int]) -> list[Row]:
@@ -13,7 +13,7 @@ def papers(database: Database, names: Iterable[str | int]) -> list[Row]:
     names = list(names)
     found = _papers(database, names)
     if missing := [name for name in names if name not in found]:
-        raise InputError(_absent(missing))
+        raise InputError(absent(missing))
     return [found[name] for name in names]
 
 
@@ -25,7 +25,7 @@ def seeds(database: Database, names: Iterable[str | int]) -> list[Row]:
         if name not in found and not parse_pmid(str(name)) and (row := _term(database, str(name))):
             found[name] = row
     if missing := [name for name in names if name not in found]:
-        raise InputError(_absent(missing))
+        raise InputError(absent(missing))
     return [found[name] for name in names]
 
 
@@ -41,19 +41,14 @@ def argument(database: Database, kind: str, value: Any) -> Any:
         return term(database, value)["ui"]
     if kind != "work":
         return value
-    found = database.run("find_work", ids=_choices(value))
+    found = database.run("find_work", ids=work_ids(value))
     if not found:
-        raise InputError(_absent([value]))
+        raise InputError(absent([value]))
     return found[0]["id"]
 
 
-def _choices(name: str | int) -> list[str]:
-    """Digits are a PMID first, and a document's own id where there is no such paper."""
-    return [work_id(name), DOCUMENT + str(name).strip()]
-
-
 def _papers(database: Database, names: list[str | int]) -> dict[str | int, Row]:
-    ids = {name: _choices(name) for name in names}
+    ids = {name: work_ids(name) for name in names}
     rows = database.run("find_papers", ids=list({id for choices in ids.values() for id in choices}))
     found = {row.pop("asked"): row for row in rows}
     return {name: found[own[0]] for name in names if (own := [id for id in ids[name] if id in found])}
@@ -75,8 +70,3 @@ def match_names(database: Database, query: str, names: list[str], label: str) ->
         matches.setdefault(row["name"], []).append(row)
     best = {name: [row for row in rows if row["preferred"]] or rows for name, rows in matches.items()}
     return {name: rows[0]["key"] for name, rows in best.items() if len(rows) == 1}
-
-
-def _absent(names: list[str | int]) -> str:
-    advice = " `medgraph fetch pmids` downloads papers." if any(parse_pmid(str(name)) for name in names) else ""
-    return f"Not in the graph: {some(names)}.{advice}"

@@ -2,8 +2,8 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 import xxhash
 
@@ -30,14 +30,42 @@ def entries(rows: Callable[[], Rows]) -> Iterator[Entry]:
 
 
 def read(entry: Entry, batch: Batch) -> None:
-    number, row, is_pmid = entry
+    id, alias, fields = parse(entry)
+    if alias:
+        batch.rows["aliases"].append({"id": alias, "same_as": id})
+    if not id:
+        batch.skipped["a row has no PMID, id or text"] += 1
+    elif fields:
+        batch.add_paper(id, "table", fields)
+    else:
+        batch.rows["mentions"].append({"id": id})
+
+
+def parse(entry: Entry) -> tuple[str | None, str | None, Row]:
+    """The work's id, the table's own id where that stands for a PMID, and the fields that have a value."""
+    with naming_line(entry[0]):
+        return _parse(*entry[1:])
+
+
+@contextmanager
+def naming_line(number: int) -> Iterator[None]:
     try:
-        _read(row, is_pmid, batch)
+        yield
     except InputError as error:
         raise InputError(f"line {number}: {error}") from None
 
 
-def _read(row: Row, is_pmid: Callable[[str], bool], batch: Batch) -> None:
+def labels(cell: object) -> list[str]:
+    """As for other lists, but "none" and "-" can be the names of classes, and a spreadsheet's 1.0 is 1."""
+    texts = (re.sub(r"^(-?[0-9]+)\.0+$", r"\1", _cell(part)) for part in _parts(cell))
+    return [text for text in texts if text.lower() not in _MISSING - {"none", "-"}]
+
+
+def text_id(title: str, abstract: str) -> str:
+    return "text-" + xxhash.xxh3_64_hexdigest(f"{title}\n{abstract}".encode())
+
+
+def _parse(row: Row, is_pmid: Callable[[str], bool]) -> tuple[str | None, str | None, Row]:
     own_id, written = _cell(row.get("id")), _value(row.get("pmid"))
     pmid = parse_pmid(written)
     if written and not pmid:
@@ -46,13 +74,9 @@ def _read(row: Row, is_pmid: Callable[[str], bool], batch: Batch) -> None:
     abstract = _value(row.get("abstract")) or _cell(row.get("text"))
     if not (own_id or pmid):
         if not (title or abstract):
-            batch.skipped["a row has no PMID, id or text"] += 1
-            return
-        own_id = "text-" + xxhash.xxh3_64_hexdigest(f"{title}\n{abstract}".encode())
+            return None, None, {}
+        own_id = text_id(title, abstract)
     id = pmid or DOCUMENT + own_id
-    if pmid and own_id:
-        batch.rows["aliases"].append({"id": DOCUMENT + own_id, "same_as": pmid})
-
     journal = _value(row.get("journal")).rstrip(".")
     cited = [part for item in _items(row.get("references")) for part in _split_references(item)]
     fields = {
@@ -65,10 +89,8 @@ def _read(row: Row, is_pmid: Callable[[str], bool], batch: Batch) -> None:
         "headings": records.distinct_headings([_heading(text) for text in _items(row.get("mesh"))]),
         "references": records.citations(id, (_reference(text, is_pmid) for text in cited)),
     }
-    if fields := {name: value for name, value in fields.items() if value}:
-        batch.add_paper(id, "table", fields)
-    else:
-        batch.rows["mentions"].append({"id": id})
+    alias = DOCUMENT + own_id if pmid and own_id else None
+    return id, alias, {name: value for name, value in fields.items() if value}
 
 
 def _cell(cell: object) -> str:
@@ -95,10 +117,13 @@ def _list(cell: object) -> object:
     return cell
 
 
-def _items(cell: object) -> list[str]:
+def _parts(cell: object) -> Sequence[object]:
     cell = _list(cell)
-    parts = cell if isinstance(cell, list) else re.split(r"[;|\n]", cell) if isinstance(cell, str) else [cell]
-    return [text for part in parts if (text := _value(part))]
+    return cell if isinstance(cell, list) else re.split(r"[;|\n]", cell) if isinstance(cell, str) else [cell]
+
+
+def _items(cell: object) -> list[str]:
+    return [text for part in _parts(cell) if (text := _value(part))]
 
 
 def _year(text: str) -> int | None:

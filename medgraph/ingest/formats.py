@@ -41,8 +41,22 @@ class XmlJob:
         return batch.finish()
 
 
+@dataclass(frozen=True)
+class Table:
+    rows: Callable[[table_rows.Columns], table_rows.Rows]
+
+
 def jobs(source: Source, advance: Callable[[int], object] = lambda _: None) -> Iterator[XmlJob | Parsed]:
     """The work of reading one file, in order. Formats that are quick to read come already parsed."""
+    for part in parts(source, advance):
+        if isinstance(part, Table):
+            yield from _batches(source, documents.entries(partial(part.rows, table_rows.DOCUMENTS)), documents.read)
+        else:
+            yield part
+
+
+def parts(source: Source, advance: Callable[[int], object] = lambda _: None) -> Iterator[XmlJob | Parsed | Table]:
+    """As `jobs`, but a table is left unread."""
     blocks = source.blocks(advance)
     first = next(blocks, b"")
     if (start := first.removeprefix(codecs.BOM_UTF8).lstrip()).startswith(b"<") and b"\0" not in start[:4]:
@@ -50,7 +64,7 @@ def jobs(source: Source, advance: Callable[[int], object] = lambda _: None) -> I
         return
     content = _whole(chain([first], blocks))
     if content.startswith(_EXCEL):
-        yield from _batches(source, documents.entries(partial(table_rows.excel, content)), documents.read)
+        yield Table(partial(table_rows.excel, content))
         return
     lines = partial(_lines, content, _encoding(content))
     head = lines().read(BLOCK).lstrip()
@@ -61,13 +75,13 @@ def jobs(source: Source, advance: Callable[[int], object] = lambda _: None) -> I
         stream = io.BytesIO(text.encode())
         yield from _xml(source, stream.read(BLOCK), iter(partial(stream.read, BLOCK), b""))
     elif head.startswith("{"):
-        yield from _batches(source, documents.entries(lambda: table_rows.json_lines(lines())), documents.read)
+        yield Table(lambda columns: table_rows.json_lines(lines(), columns))
     elif re.match(r"\[\s*\{", head):
         raise InputError("this is one JSON array; save it as JSON Lines, with one object on each line")
     elif medline_text.START.search(head):
         yield from _batches(source, medline_text.entries(lines()), medline_text.read)
     else:
-        yield from _batches(source, documents.entries(partial(table_rows.delimited, lines)), documents.read)
+        yield Table(partial(table_rows.delimited, lines))
 
 
 def _xml(source: Source, first: bytes, blocks: Iterator[bytes]) -> Iterator[XmlJob]:

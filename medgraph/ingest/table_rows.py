@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 import orjson
@@ -20,7 +20,7 @@ _SEPARATORS = ",\t;|"
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _NO_HEADER = (
     "not a kind of file that medgraph reads: expected PubMed or MeSH XML, a PubMed text export, "
-    "a list of PMIDs, or a table with a 'pmid' or 'id' column"
+    "a list of PMIDs, or a table with a {}"
 )
 
 # Spellings without case, spaces or punctuation. Some are those of PubMed's CSV export.
@@ -37,15 +37,25 @@ _SPELLINGS = {
     "mesh": ("mesh", "meshterms", "meshheadings"),
     "references": ("references",),
 }
-_COLUMNS = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
 
 
-def _column(header: object) -> str | None:
-    return _COLUMNS.get(re.sub(r"[\W_]", "", str(header).lower()))
+class Columns:
+    """The columns that a job reads. A header has at least one of the `keys`."""
+
+    def __init__(self, spellings: dict[str, tuple[str, ...]], keys: tuple[str, ...]) -> None:
+        self._names = {spelling: name for name, own in spellings.items() for spelling in own}
+        self._keys = keys
+        self.wanted = f"{', '.join(map(repr, keys[:-1]))} or {keys[-1]!r} column"
+
+    def name(self, header: object) -> str | None:
+        return self._names.get(re.sub(r"[\W_]", "", str(header).lower()))
+
+    def is_header(self, cells: Iterable[object]) -> bool:
+        return any(self.name(cell) in self._keys for cell in cells)
 
 
-def _is_header(cells: Iterable[object]) -> bool:
-    return any(_column(cell) in ("pmid", "id") for cell in cells)
+DOCUMENTS = Columns(_SPELLINGS, ("pmid", "id"))
+EXAMPLES = Columns(_SPELLINGS | {"labels": ("labels", "label")}, ("pmid", "id", "text", "title", "abstract"))
 
 
 def _row(names: Iterable[str | None], cells: Iterable[object]) -> Row:
@@ -56,12 +66,16 @@ def _row(names: Iterable[str | None], cells: Iterable[object]) -> Row:
     }
 
 
-def _under_header(lines: Iterable[tuple[int, Sequence[object]]]) -> Rows:
+def cells_of(record: Mapping[str, object], columns: Columns) -> Row:
+    return _row(map(columns.name, record), record.values())
+
+
+def _under_header(lines: Iterable[tuple[int, Sequence[object]]], columns: Columns) -> Rows:
     """Skip what stands above the header, empty rows, and repeats of the header."""
     lines = iter(lines)
-    header = next((cells for _, cells in lines if _is_header(cells)), [])
-    names = [_column(cell) for cell in header]
-    if twice := [name for name in _SPELLINGS if names.count(name) > 1]:
+    header = next((cells for _, cells in lines if columns.is_header(cells)), [])
+    names = [columns.name(cell) for cell in header]
+    if twice := [name for name in names if name and names.count(name) > 1]:
         raise InputError(f"two columns are both read as {twice[0]!r}; rename or remove one")
     for number, cells in lines:
         if any(str(cell).strip() for cell in cells[len(header) :]):
@@ -70,17 +84,17 @@ def _under_header(lines: Iterable[tuple[int, Sequence[object]]]) -> Rows:
             yield number, row
 
 
-def delimited(lines: Callable[[], Iterable[str]]) -> Rows:
+def delimited(lines: Callable[[], Iterable[str]], columns: Columns) -> Rows:
     """The separator is the one that makes a header of the most known columns."""
     csv.field_size_limit(MAX_CELL)
     candidates = [
-        (sum(_column(cell) is not None for cell in cells), len(cells), -number, -choice)
+        (sum(columns.name(cell) is not None for cell in cells), len(cells), -number, -choice)
         for number, line in enumerate(islice(lines(), HEADER_WITHIN))
         for choice, separator in enumerate(_SEPARATORS)
-        if _is_header(cells := line[:10_000].split(separator))
+        if columns.is_header(cells := line[:10_000].split(separator))
     ]
     if not candidates:
-        yield from _pmid_list(lines())
+        yield from _pmid_list(lines(), columns)
         return
     _, width, above, choice = map(abs, max(candidates))
     separator = _SEPARATORS[choice]
@@ -94,7 +108,7 @@ def delimited(lines: Callable[[], Iterable[str]]) -> Rows:
         strict=True,
     )
     try:
-        yield from _under_header((reader.line_num + above, cells) for cells in reader)
+        yield from _under_header(((reader.line_num + above, cells) for cells in reader), columns)
     except csv.Error as error:
         line = reader.line_num + above
         raise InputError(f"the table is truncated or wrongly quoted at line {line}: {error}") from None
@@ -111,7 +125,7 @@ def _is_quoted(lines: Iterable[str], width: int) -> bool:
     return not stray
 
 
-def _pmid_list(lines: Iterable[str]) -> Rows:
+def _pmid_list(lines: Iterable[str], columns: Columns) -> Rows:
     """PMIDs alone, in lines or with any separator. One line of title and `#` comments are passed over."""
     found = titled = False
     for number, line in enumerate(lines, 1):
@@ -127,10 +141,10 @@ def _pmid_list(lines: Iterable[str]) -> Rows:
             found = True
             yield number, {"pmid": word}
     if not found:
-        raise InputError(_NO_HEADER)
+        raise InputError(_NO_HEADER.format(columns.wanted))
 
 
-def json_lines(lines: Iterable[str]) -> Rows:
+def json_lines(lines: Iterable[str], columns: Columns) -> Rows:
     keyed = False
     for number, line in enumerate(lines, 1):
         if not line.strip():
@@ -141,15 +155,15 @@ def json_lines(lines: Iterable[str]) -> Rows:
             raise InputError(f"line {number} is not one whole JSON object ({error.msg})") from None
         if not isinstance(record, dict):
             raise InputError(f"line {number} is not a JSON object")
-        keyed = keyed or _is_header(record)
-        if row := _row(map(_column, record), record.values()):
+        keyed = keyed or columns.is_header(record)
+        if row := cells_of(record, columns):
             yield number, row
     if not keyed:
-        raise InputError(_NO_HEADER)
+        raise InputError(_NO_HEADER.format(columns.wanted))
 
 
-def excel(content: bytes) -> Rows:
-    """Every sheet that has a `pmid` or `id` column."""
+def excel(content: bytes, columns: Columns) -> Rows:
+    """Every sheet that has a header."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -157,8 +171,8 @@ def excel(content: bytes) -> Rows:
         sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
     except CalamineError as error:
         raise InputError(f"not a whole Excel workbook ({error}); if it is an archive, unpack it") from None
-    tables = [sheet for sheet in sheets if any(map(_is_header, sheet[:HEADER_WITHIN]))]
+    tables = [sheet for sheet in sheets if any(map(columns.is_header, sheet[:HEADER_WITHIN]))]
     if not tables:
-        raise InputError("no sheet has a 'pmid' or 'id' column")
+        raise InputError(f"no sheet has a {columns.wanted}")
     for sheet in tables:
-        yield from _under_header(enumerate(sheet, 1))
+        yield from _under_header(enumerate(sheet, 1), columns)

@@ -1,0 +1,92 @@
+"""Bringing data in."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from medgraph.api.base import Base, PathLike
+from medgraph.errors import InputError, some
+from medgraph.identifiers import parse_pmid
+
+if TYPE_CHECKING:
+    from medgraph.ingest.nlm import Nlm
+    from medgraph.loading import LoadReport
+
+MAX_FETCHED = 200_000
+
+
+class Data(Base):
+    def load(self, *paths: PathLike, dry_run: bool = False) -> "LoadReport":
+        """Load files and folders. If some are bad, the rest are loaded and LoadError is raised, with the report."""
+        from medgraph import loading
+        from medgraph.ingest.source import expand
+
+        files = expand(paths)
+        if dry_run:
+            report = loading.dry_run(files)
+        else:
+            with self._store.writing(), self._store.scratch("load") as scratch:
+                report = loading.load(files, self._connection, scratch)
+        if report.failed:
+            raise loading.LoadError(report)
+        return report
+
+    def fetch_pubmed(self, query: str, follow_citations: bool = False, max_papers: int = MAX_FETCHED) -> "LoadReport":
+        """Download and load all that a PubMed query finds."""
+        from medgraph.ingest.nlm import Nlm
+
+        if not query.strip():
+            raise InputError("The query is empty.")
+        nlm = Nlm()
+        return self._fetch_records(nlm, nlm.search(query, max_papers), follow_citations)
+
+    def fetch_pmids(self, pmids: PathLike | Iterable[str | int], follow_citations: bool = False) -> "LoadReport":
+        """Download and load papers, given as PMIDs or as a file that has some. See the report's `not_found`."""
+        from medgraph import fetching
+        from medgraph.ingest.nlm import Nlm
+
+        if isinstance(pmids, str | os.PathLike):
+            pmids = fetching.pmids_in(Path(pmids).expanduser())
+        parsed = {text: parse_pmid(str(text)) for text in pmids}
+        if wrong := [text for text, pmid in parsed.items() if not pmid]:
+            raise InputError(f"Not PMIDs: {some(wrong)}.")
+        return self._fetch_records(Nlm(), [pmid for pmid in parsed.values() if pmid], follow_citations)
+
+    def fetch_mesh(self, supplements: bool = True) -> "LoadReport":
+        """Download and load the newest MeSH."""
+        from medgraph.ingest.nlm import Nlm
+
+        with self._store.writing():
+            return self.load(*Nlm().mesh(self._store.downloads, supplements))
+
+    def fetch_baseline(self, first: int | None = None, last: int | None = None) -> "LoadReport":
+        """Download and load this year's baseline, or the files numbered `first` to `last`."""
+        return self._fetch_release("baseline", first, last, alone=True)
+
+    def fetch_updates(
+        self, first: int | None = None, last: int | None = None, without_baseline: bool = False
+    ) -> "LoadReport":
+        """Download and load the daily update files that are not loaded yet."""
+        return self._fetch_release("updatefiles", first, last, without_baseline)
+
+    def _fetch_records(self, nlm: "Nlm", pmids: list[str], follow: bool) -> "LoadReport":
+        from medgraph import fetching
+
+        def absent(ids: list[str]) -> list[str]:
+            return self._database().run("absent_papers", ids=ids)[0]["ids"] if self._connection.has_store else ids
+
+        with self._store.writing(), self._store.scratch("fetch") as scratch:
+            files, missing = fetching.records(nlm, pmids, scratch, absent if follow else None)
+            report = self.load(*files)
+        report.not_found = missing
+        return report
+
+    def _fetch_release(self, kind: str, first: int | None, last: int | None, alone: bool) -> "LoadReport":
+        from medgraph import fetching
+        from medgraph.ingest.nlm import Nlm
+
+        with self._store.writing():
+            keys = self._database().run("loaded_files")[0]["keys"] if self._connection.has_store else []
+            loaded = {key.rpartition(":")[0] for key in keys}
+            return self.load(*fetching.release(Nlm(), kind, self._store.downloads, loaded, first, last, alone))

@@ -1,0 +1,1 @@
+"""The Streamlit app. It calls only the public API."""

@@ -1,0 +1,1 @@
+"""Documents and arrays in, predictions out. Knows nothing of Neo4j."""

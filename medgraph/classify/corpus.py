@@ -1,0 +1,163 @@
+"""Documents, their labels, and all that the methods read from them."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import xxhash
+from scipy import sparse
+
+from medgraph import arrays
+from medgraph.arrays import Flags, Floats, Ints
+from medgraph.classify import words
+from medgraph.classify.state import Stored
+from medgraph.classify.vocabulary import Vocabulary
+from medgraph.embed.run import Run
+
+FOLDS = 5
+MAX_CHARACTERS = 100_000  # of a document; what follows is not read
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z])")
+
+
+@dataclass(frozen=True)
+class Document:
+    key: str  # a work's id
+    title: str = ""
+    abstract: str = ""
+    year: int | None = None
+    journal: str = ""
+    authors: Sequence[str] = ()
+    headings: Sequence[str] = ()  # names in lower case, of substances too
+    references: Sequence[str] = ()
+    citers: Sequence[str] = ()
+    types: Sequence[str] = ()
+
+    @cached_property
+    def text(self) -> str:
+        return f"{self.title} {self.abstract}".strip()[:MAX_CHARACTERS]
+
+    @property
+    def head(self) -> str:
+        """The title, or the sentence that stands where one would."""
+        return (self.title or _SENTENCE_END.split(self.text[:400], 1)[0])[:400]
+
+    @property
+    def digest(self) -> str:
+        """The same for two records of one text."""
+        return xxhash.xxh3_64_hexdigest((self.text.lower() or self.key).encode())
+
+    @property
+    def linked(self) -> bool:
+        return bool(self.authors or self.headings or self.references or self.citers)
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What documents are read with."""
+
+    vocabulary: Vocabulary
+    encode: Callable[[Sequence[str]], Floats]
+    encode_as: Callable[[Run, Sequence[str]], Floats]  # with a run's encoder
+    term_texts: Callable[[list[str]], list[str]]  # by UI
+    run: Run | None = None  # of the literature graph
+    entity_run: Run | None = None
+
+
+@dataclass(frozen=True)
+class Corpus:
+    documents: Sequence[Document]
+    sources: Sources
+
+    def __len__(self) -> int:
+        return len(self.documents)
+
+    def take(self, rows: Ints) -> "Corpus":
+        return self if len(rows) == len(self) else Corpus([self.documents[row] for row in rows], self.sources)
+
+    @cached_property
+    def tokens(self) -> list[list[str]]:
+        return [words.tokens(document.text) for document in self.documents]
+
+    @cached_property
+    def head_tokens(self) -> list[list[str]]:
+        return [words.tokens(document.head) for document in self.documents]
+
+    @cached_property
+    def terms(self) -> sparse.csr_array:
+        return self.sources.vocabulary.counts(self.tokens)
+
+    @cached_property
+    def head_terms(self) -> sparse.csr_array:
+        return self.sources.vocabulary.counts(self.head_tokens)
+
+    @cached_property
+    def vectors(self) -> Floats:
+        return self.sources.encode([document.text for document in self.documents])
+
+    @cached_property
+    def head_vectors(self) -> Floats:
+        return self.sources.encode([document.head for document in self.documents])
+
+    @cached_property
+    def graph_vectors(self) -> Floats:
+        """A document that the run lacks gets the mean of its nearest texts and of the papers that it is linked to."""
+        run = self.sources.run
+        assert run is not None
+        rows = run.triples.rows_of([document.key for document in self.documents], "paper")
+        vectors, late = run.graph_embedding[rows], np.flatnonzero(rows < 0)
+        if len(late):
+            span, others = run.triples.span("paper"), self.take(late)
+            texts = self.sources.encode_as(run, [document.text for document in others.documents])
+            nearest, _ = arrays.nearest(texts, run.text_embedding[span], 10)
+            lists = [[*document.references, *document.citers] for document in others.documents]
+            linked = run.triples.rows_of([key for keys in lists for key in keys], "paper")
+            for row, near, own in zip(late, nearest, np.split(linked, np.cumsum([*map(len, lists)])), strict=False):
+                vectors[row] = run.graph_embedding[np.concatenate([near + span.start, own[own >= 0]])].mean(0)
+        return vectors
+
+
+@dataclass(frozen=True)
+class Task(Stored):
+    labels: list[str]
+    multilabel: bool
+
+    @property
+    def mirrored(self) -> bool:
+        """Of two labels that exclude each other, only the first is learned."""
+        return not self.multilabel and len(self.labels) == 2
+
+    @property
+    def softmax(self) -> bool:
+        return not (self.multilabel or self.mirrored)
+
+    def targets(self, truth: Flags) -> Floats:
+        """(documents, the columns that are learned)."""
+        return (truth[:, :1] if self.mirrored else truth).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Labelled:
+    corpus: Corpus
+    truth: Flags  # (documents, labels)
+    task: Task
+
+    @property
+    def targets(self) -> Floats:
+        return self.task.targets(self.truth)
+
+    def take(self, rows: Ints) -> "Labelled":
+        return Labelled(self.corpus.take(rows), self.truth[rows], self.task)
+
+    def log_loss(self, chances: Floats) -> float:
+        right = np.where(self.truth, chances, 1 - chances) if self.task.multilabel else chances[self.truth]
+        return float(-np.log(right + 1e-12).mean())
+
+    def folds(self, seed: int) -> Ints:
+        """Each document's fold. Labels are spread evenly, and records of one text stay together."""
+        digests = [document.digest for document in self.corpus.documents]
+        _, first, groups = np.unique(digests, return_index=True, return_inverse=True)
+        rarest = np.where(self.truth[first], self.truth.sum(0) + np.linspace(0, 0.5, self.truth.shape[1]), np.inf)
+        order = np.lexsort((np.random.default_rng(seed).random(len(first)), rarest.min(1)))
+        return np.asarray(np.argsort(order)[groups] % FOLDS)

@@ -1,0 +1,159 @@
+"""Labels that hang on a few telling words, which a ridge over all words blurs.
+
+Two learners for each label: a linear one on words scaled by their odds (Wang and Manning 2012), and extremely
+randomised trees (Geurts, Ernst and Wehenkel 2006) on the most telling ones.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from scipy import sparse, special
+
+from medgraph.arrays import Floats, Ints
+from medgraph.classify import words
+from medgraph.classify.corpus import FOLDS, Corpus
+from medgraph.classify.features import Bag, unit_rows
+from medgraph.classify.state import Stored
+from medgraph.parallel import cores, in_threads
+from medgraph.progress import progress
+
+TELLING = 300  # words for each label
+TREES = 32  # for each label and fold; together, the folds' trees are the forest
+MOST_EXAMPLES = 2500  # for a tree, with a label and again without it
+_LETTERS = 6  # so that "apoptosis" and "apoptotic" are one cue
+
+
+@dataclass(frozen=True)
+class Forest(Stored):
+    """Trees as arrays. A leaf has a negative `column`, and its share of positives as `threshold`."""
+
+    cues: Ints  # the cue that each column stands for
+    roots: Ints
+    column: Ints
+    threshold: Floats
+    right: Ints  # the left child follows its parent
+
+    @classmethod
+    def of(cls, trees: list[tuple[Ints, Any]]) -> "Forest":
+        roots = np.cumsum([0, *(tree.node_count for _, tree in trees[:-1])])
+        asked = np.concatenate([np.where(tree.feature < 0, -1, own[tree.feature.clip(0)]) for own, tree in trees])
+        cues = np.unique(asked[asked >= 0])
+        values = [np.where(tree.feature < 0, tree.value[:, 0, 0], tree.threshold) for _, tree in trees]
+        right = [tree.children_right + root for root, (_, tree) in zip(roots, trees, strict=True)]
+        column = np.where(asked < 0, -1, np.searchsorted(cues, asked)).astype(np.int32)
+        return cls(cues, roots, column, np.concatenate(values, dtype="f4"), np.concatenate(right, dtype="i4"))
+
+    def shares(self, counts: sparse.csr_array) -> Floats:
+        table = counts[:, self.cues].toarray()
+        starts = np.repeat(np.arange(len(table)) * len(self.cues), len(self.roots))
+        leaves = np.tile(self.roots, len(table))
+        walking, nodes = np.arange(len(leaves)), leaves.copy()
+        while len(nodes):
+            columns = self.column[nodes]
+            if not (inner := columns >= 0).all():
+                leaves[walking[~inner]] = nodes[~inner]
+                walking, nodes, starts, columns = walking[inner], nodes[inner], starts[inner], columns[inner]
+            nodes = np.where(table.take(starts + columns) <= self.threshold[nodes], nodes + 1, self.right[nodes])
+        return np.asarray(self.threshold[leaves].reshape(len(table), -1).mean(1))
+
+
+@dataclass(frozen=True)
+class Cues(Stored):
+    bag: Bag
+    linear: Floats  # (cues + 1, labels), the intercept last
+    forests: list[Forest]
+
+    def scores(self, corpus: Corpus) -> list[Floats]:
+        counts = _counts(self.bag, corpus, _lists(corpus))
+        shares = np.stack([forest.shares(counts) for forest in self.forests], 1)
+        return [unit_rows(counts * self.bag.weights[:-1]) @ self.linear[:-1] + self.linear[-1], _logit(shares)]
+
+
+def fit(corpus: Corpus, targets: Floats, folds: Ints, seed: int) -> tuple[Cues, list[Floats]]:
+    """The learners, and each document's scores from the folds that it is not in."""
+    lists = _lists(corpus)
+    bag = Bag.fit([[*own, ""] for own in lists], least=min(3, len(lists) // 50 + 1))  # "" keeps it from being empty
+    counts = _counts(bag, corpus, lists)
+    linear, linear_scores = _fit_linear(unit_rows(counts * bag.weights[:-1]), targets, folds)
+    forests, shares = _fit_forests(counts, targets, folds, seed)
+    return Cues(bag, linear, forests), [linear_scores, _logit(shares)]
+
+
+def _lists(corpus: Corpus) -> list[list[str]]:
+    return [words.with_pairs([word[:_LETTERS] for word in tokens]) for tokens in corpus.tokens]
+
+
+def _counts(bag: Bag, corpus: Corpus, lists: list[list[str]]) -> sparse.csr_array:
+    """An abstract opens with others' work and ends with its own, so later words count more, and the title most."""
+
+    def emphasis(size: int, title: int) -> Floats:
+        ramp = np.linspace(0.3, 1.7, (size + 1) // 2, dtype=np.float32)
+        ramp[:title] = 1.7
+        return np.concatenate([ramp, ramp[1:]])
+
+    titles = (len(head) if it.title else 0 for it, head in zip(corpus.documents, corpus.head_tokens, strict=True))
+    return bag.counts(lists, map(emphasis, map(len, lists), titles)).log1p()
+
+
+def _logit(shares: Floats) -> Floats:
+    return np.asarray(special.logit(shares * 0.96 + 0.02), np.float32)
+
+
+def _fit_linear(features: sparse.csr_array, targets: Floats, folds: Ints) -> tuple[Floats, Floats]:
+    from sklearn.svm import LinearSVC
+
+    held_out = np.zeros_like(targets)
+    table = np.zeros((features.shape[1] + 1, targets.shape[1]), np.float32)
+    for fold in range(FOLDS + 1):  # the last leaves nothing out, and its table stays
+        own, truth = features[folds != fold].astype(np.float64), targets[folds != fold]
+        present = own.sign().T
+        having, rates = present @ truth, truth.mean(0) if len(truth) else truth.sum(0)
+        lacking, table[:] = present.sum(1)[:, None] - having, 0
+        for label, rate in enumerate(rates):
+            table[-1, label] = 2 * rate - 1
+            if 0 < rate < 1:
+                odds = (having[:, label] / rate + 4) / (lacking[:, label] / (1 - rate) + 4)
+                scale = np.abs(np.log(odds))
+                scaled = sparse.csr_array((own.data * scale[own.indices], own.indices, own.indptr), own.shape)
+                learned = LinearSVC(dual=True, tol=0.05, random_state=0).fit(scaled, truth[:, label])
+                table[:, label] = np.append(learned.coef_[0] * scale, learned.intercept_)
+        held_out[folds == fold] = features[folds == fold] @ table[:-1] + table[-1]
+    return table, held_out
+
+
+def _fit_forests(counts: sparse.csr_array, targets: Floats, folds: Ints, seed: int) -> tuple[list[Forest], Floats]:
+    from sklearn.tree import ExtraTreeRegressor
+
+    by_column = counts.tocsc()
+
+    def grow(job: tuple[int, int]) -> tuple[list[tuple[Ints, Any]], Floats]:
+        label, fold = job
+        truth, random = targets[:, label], np.random.RandomState([seed, label, fold])
+        seen = folds != fold if (folds != fold).any() else folds == fold
+        totals, having = counts.T @ seen.astype(np.float32), counts.T @ (truth * seen)
+        telling = np.argsort(-np.square(having - totals * truth[seen].mean()) / (totals + 1e-9), kind="stable")
+        telling = telling[:TELLING]
+        sides = [random.permutation(np.flatnonzero(seen & (truth == side)))[:MOST_EXAMPLES] for side in (0, 1)]
+        rows, columns = np.concatenate(sides), by_column[:, telling].tocsr()
+        table, unseen = columns[rows].toarray("F"), columns[folds == fold].toarray()
+        trees = [
+            ExtraTreeRegressor(min_samples_leaf=2, max_features=0.2, max_depth=40, random_state=random)
+            .fit(table, truth[rows], check_input=False)
+            .tree_
+            for _ in range(TREES)
+        ]
+        return [(telling, tree) for tree in trees], np.mean([tree.predict(unseen).ravel() for tree in trees], 0)
+
+    forests, shares, trees = [], np.zeros_like(targets), []
+    jobs = list(product(range(targets.shape[1]), range(FOLDS)))
+    with progress("Growing trees", len(jobs) * TREES, "trees") as advance:
+        for (label, fold), (grown, held_out) in zip(jobs, in_threads(grow, jobs, cores()), strict=True):
+            shares[folds == fold, label] = held_out
+            trees += grown
+            if fold == FOLDS - 1:
+                forests.append(Forest.of(trees))
+                trees = []
+            advance(TREES)
+    return forests, shares

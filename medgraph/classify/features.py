@@ -1,0 +1,101 @@
+"""Blocks of features with rows of about length 1, so that the product of two rows is a similarity."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, repeat
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from medgraph.arrays import Floats
+from medgraph.classify.state import Stored
+
+Block = Any  # (documents, features), dense or CSR
+
+MOST_KEYS = 500_000
+LANDMARKS = 1024
+
+
+@dataclass(frozen=True)
+class Bag(Stored):
+    """TF-IDF over lists of words, authors or anything else."""
+
+    keys: list[str]
+    weights: Floats  # one more than the keys: the last is for all others
+
+    @classmethod
+    def fit(cls, lists: Sequence[Sequence[str]], least: int = 1) -> "Bag":
+        seen = Counter(chain.from_iterable(map(dict.fromkeys, lists))).most_common(MOST_KEYS)
+        kept = {key: count for key, count in seen if count >= least}
+        return cls(list(kept), rarity(np.array([*kept.values(), 1]), len(lists)))
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {key: column for column, key in enumerate(self.keys)}
+
+    def counts(self, lists: Sequence[Sequence[str]], weights: Iterable[Floats] | None = None) -> sparse.csr_array:
+        columns = np.fromiter(map(self._columns.get, chain.from_iterable(lists), repeat(-1)), np.int32)
+        rows, known = np.repeat(np.arange(len(lists), dtype=np.int32), [*map(len, lists)]), columns >= 0
+        values = np.ones(len(columns), np.float32) if weights is None else np.concatenate(list(weights))
+        return sparse.csr_array((values[known], (rows[known], columns[known])), (len(lists), len(self.keys)))
+
+    def __call__(self, lists: Sequence[Sequence[str]]) -> sparse.csr_array:
+        counts = self.counts(lists)
+        # Unknown keys count towards the length, or a document with one known key would be all about it.
+        unknown = (np.array([*map(len, lists)]) - counts.sum(1)) * (np.log(2) * self.weights[-1]) ** 2
+        return unit_rows(counts.log1p() * self.weights[:-1], unknown)
+
+
+@dataclass(frozen=True)
+class Weighting(Stored):
+    """TF-IDF over counts that are a matrix already."""
+
+    weights: Floats
+
+    @classmethod
+    def fit(cls, counts: sparse.csr_array) -> "Weighting":
+        return cls(rarity(np.bincount(counts.indices, minlength=counts.shape[1]), counts.shape[0]))
+
+    def __call__(self, counts: sparse.csr_array) -> sparse.csr_array:
+        return unit_rows(counts * self.weights)
+
+
+@dataclass(frozen=True)
+class Landmarks(Stored):
+    """Vectors as features whose products approximate a Gaussian kernel (Williams and Seeger 2001)."""
+
+    points: Floats
+    spread: Floats  # of each column
+    whitening: Floats
+
+    @classmethod
+    def fit(cls, vectors: Floats, by_column: bool = False) -> "Landmarks":
+        points = vectors[np.random.default_rng(0).permutation(len(vectors))[:LANDMARKS]]
+        variances = points.var(0) + 1e-9
+        spread = np.sqrt(2 * len(variances) * (variances + 0.01 if by_column else variances.mean(keepdims=True)))
+        values, axes = np.linalg.eigh(_closeness(points, points, spread))
+        kept = values > 1e-3
+        return cls(points, spread, axes[:, kept] / np.sqrt(values[kept]))
+
+    def __call__(self, vectors: Floats) -> Floats:
+        return _closeness(vectors, self.points, self.spread) @ self.whitening
+
+
+def _closeness(vectors: Floats, points: Floats, spread: Floats) -> Floats:
+    a, b = (vectors - points.mean(0)) / spread, (points - points.mean(0)) / spread
+    return np.asarray(np.exp(1.5 * (2 * a @ b.T - (a * a).sum(1)[:, None] - (b * b).sum(1))), np.float32)
+
+
+def rarity(documents_with: Any, documents: int) -> Floats:
+    return np.asarray(1 + np.log((1 + documents) / (1 + documents_with)), np.float32)
+
+
+def unit_rows(matrix: Block, more: Any = 0) -> sparse.csr_array:
+    """`more` adds to each row's squared length."""
+    matrix = sparse.csr_array(matrix, dtype=np.float32)
+    lengths = np.sqrt(np.maximum(matrix.power(2).sum(1) + more, 1e-12)).astype(np.float32)
+    values = matrix.data / np.repeat(lengths, np.diff(matrix.indptr))
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)

@@ -1,0 +1,79 @@
+"""All that decides a classifier, apart from its examples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from medgraph.errors import InputError, choose
+
+# Each method's module, and the options that are its own.
+_TUNING = ("inputs", "head", "combine", "mask_entities", "max_tokens", "epochs", "learning_rate")
+METHODS = {
+    "default": ("blend", ()),
+    "literature-graph": ("transformer", _TUNING),
+    "gcn": ("doc2doc", ("neighbours", "threshold")),
+    "gat": ("doc2doc", ("neighbours", "threshold")),
+    "netmf": ("doc2doc", ("neighbours", "threshold")),
+}
+INPUTS = ("text", "paper", "entities", "entity-graph")
+HEADS = ("cls", "token", "vector")
+
+
+@dataclass(frozen=True)
+class Options:
+    method: str = "default"
+    encoder: str | None = None  # that of the last embedding run, or the default one
+    headings: bool | None = None  # whether papers' own MeSH headings are read; None: unless the labels derive from them
+    seed: int = 0
+    inputs: Sequence[str] = ("text", "paper", "entities")
+    head: Sequence[str] = ()  # all of HEADS that the inputs allow
+    combine: str = "concat"
+    mask_entities: bool = False
+    max_tokens: int = 512
+    epochs: int = 5
+    learning_rate: float = 0  # 0 suits it to the model's width
+    neighbours: int | None = None  # None: chosen on the dev documents
+    threshold: float | None = None
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> "Options":
+        """Check what a user gave. None stands for the default."""
+        names = [field.name for field in fields(cls)]
+        values = {choose("option", name, names): value for name, value in given.items() if value is not None}
+        method = values["method"] = choose("method", values.get("method", cls.method).replace("_", "-"), METHODS)
+        for name in values:
+            owners = [owner for owner, (_, own) in METHODS.items() if name in own]
+            if owners and method not in owners:
+                raise InputError(f"{name} is an option of the method {' or '.join(owners)}, not of {method}.")
+        for name, choices in (("inputs", INPUTS), ("head", HEADS)):
+            parts = values.get(name, getattr(cls, name))
+            parts = parts.replace(",", " ").split() if isinstance(parts, str) else parts
+            chosen = {choose(name.rstrip("s"), part, choices) for part in parts}
+            values[name] = [choice for choice in choices if choice in chosen]
+        values["combine"] = choose("way to combine", values.get("combine", cls.combine), ("concat", "max"))
+        if values.get("encoder") and (folder := Path(values["encoder"]).expanduser()).is_dir():
+            values["encoder"] = str(folder.resolve())
+        limits = {"seed": (0, 2**31), "max_tokens": (16, 8192), "epochs": (1, 1000), "learning_rate": (0, 1)}
+        for name, (low, high) in (limits | {"neighbours": (1, 200), "threshold": (-1, 1)}).items():
+            if name in values and not low <= values[name] <= high:
+                raise InputError(f"{name} must be from {low} to {high:,}, not {values[name]}.")
+        if not values["inputs"]:
+            raise InputError(f"Give at least one input: {', '.join(INPUTS)}.")
+        if "token" in values["head"] and "paper" not in values["inputs"]:
+            raise InputError("The head's 'token' is the paper's, so add 'paper' to the inputs.")
+        return cls(**values)
+
+    @property
+    def head_parts(self) -> Sequence[str]:
+        return self.head or (HEADS if "paper" in self.inputs else HEADS[:1])
+
+    @property
+    def needs_run(self) -> bool:
+        """Whether the method cannot do without the literature graph's vectors."""
+        wanted = {*self.inputs, *self.head_parts}
+        return self.method == "literature-graph" and not wanted.isdisjoint({"paper", "entities", "vector"})
+
+    @property
+    def needs_entity_run(self) -> bool:
+        return self.method == "literature-graph" and "entity-graph" in self.inputs

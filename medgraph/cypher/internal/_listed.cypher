@@ -1,0 +1,1 @@
+<<_card>>, p:Paper AS loaded, COUNT { (p)<-[:CITES]-() } AS citations

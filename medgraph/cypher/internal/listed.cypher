@@ -1,0 +1,3 @@
+UNWIND $ids AS id
+MATCH (p:Work {id: id})
+RETURN <<_listed>>

@@ -1,0 +1,3 @@
+UNWIND $uis AS ui
+MATCH (n:Mesh {ui: ui})
+RETURN ui, <<_text>> AS text
