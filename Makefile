@@ -4,9 +4,9 @@ INSTALL = $(BIN)/uv pip install --python $(BIN)/python --compile-bytecode --cons
 
 .PHONY: install demo test lint benchmark
 
-install: .venv/.demo
+install: .venv/.main
 
-demo: .venv/.demo
+demo: .venv/.main
 	$(BIN)/medgraph demo $(ARGS)
 
 test: .venv/.test
@@ -24,8 +24,8 @@ $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet uv
 
-# One stamp for each extra.
+# One stamp for the product, and one for each extra.
 .venv/.%: pyproject.toml constraints.txt | $(BIN)/uv
-	$(INSTALL) '.[demo,$*]'
+	$(INSTALL) '.$(if $(filter main,$*),,[$*])'
 	$(BIN)/python -m compileall -q medgraph
 	touch $@

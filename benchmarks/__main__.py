@@ -6,7 +6,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from benchmarks import classifying, learning, loading, quality, serving
+from benchmarks import classifying, faults, learning, loading, quality, scale, serving
 from benchmarks.common import Inputs, report
 from medgraph.embed.encoder import best_device
 from medgraph.graph.server import Server
@@ -14,7 +14,7 @@ from medgraph.parallel import cores
 
 BENCHMARKS = {
     function.__name__: function
-    for module in (loading, serving, learning, quality, classifying)
+    for module in (loading, serving, learning, quality, classifying, scale, faults)
     for function in module.BENCHMARKS
 }
 
@@ -27,6 +27,7 @@ def main() -> None:
     parser.add_argument("--mesh", type=Path, help="the MeSH descriptors")
     parser.add_argument("--corpora", type=Path, help="a folder of NAME/{train,dev,test}.jsonl.gz")
     parser.add_argument("--reviews", type=Path, help="a folder of document tables with `labels` and `fold`")
+    parser.add_argument("--small-disk", type=Path, help="a folder on a file system of about 1 GB, which gets filled")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(BENCHMARKS):
         parser.error(f"no benchmark {', '.join(unknown)}")

@@ -110,7 +110,8 @@ def classifier_speed(inputs: Inputs) -> None:
     workspace = inputs.topic
     workspace.embed()
     papers = workspace.query(
-        "MATCH (p:Paper) RETURN p.pmid AS pmid, toString('Review' IN p.publication_types) AS labels ORDER BY p.pmid % 97, pmid"
+        "MATCH (p:Paper) RETURN p.pmid AS pmid, toString('Review' IN p.publication_types) AS labels "
+        "ORDER BY p.pmid % 97, pmid"
     )
     (file := inputs.scratch / "labels.jsonl").write_text("\n".join(map(json.dumps, papers[:1000])))
     train = [*MEDGRAPH, "train", "speed", file, "-w", workspace.folder]

@@ -1,6 +1,8 @@
 """Small array helpers that several stages share."""
 
 import json
+import os
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +19,14 @@ _DTYPES = {"F32": "<f4", "F64": "<f8", "I64": "<i8", "I32": "<i4", "U64": "<u8",
 
 
 def save(path: Path, arrays: dict[str, NDArray[Any]]) -> None:
+    from safetensors import SafetensorError
     from safetensors.numpy import save_file
 
     with replacing(path) as partial:
-        save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, partial)
+        try:
+            save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, partial)
+        except SafetensorError as error:
+            raise OSError(f"Could not write {path}: {error}") from error
 
 
 def open_mapped(path: Path) -> dict[str, NDArray[Any]]:
@@ -35,6 +41,16 @@ def open_mapped(path: Path) -> dict[str, NDArray[Any]]:
         .reshape(entry["shape"])
         for name, entry in header.items()
     }
+
+
+def on_disk(shape: tuple[int, int], folder: Path | None) -> Floats:
+    """A table in a nameless file, which gives way when memory is short and goes with its process."""
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=folder) as file:
+        if hasattr(os, "posix_fallocate"):  # or a full disk would end the process with a signal, and no message
+            os.posix_fallocate(file.fileno(), 0, 4 * shape[0] * shape[1])
+        return np.asarray(np.memmap(file, np.float32, "w+", shape=shape))
 
 
 def unit(vectors: NDArray[Any]) -> Floats:

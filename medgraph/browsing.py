@@ -14,6 +14,7 @@ KINDS = {
     "journal": {"label": "Journal", "key": "nlm_id", "types": "PUBLISHED_IN"},
 }
 _RELATED = 12
+_COUNTED = 1000  # newest papers, on which terms and authors are counted
 
 
 def paper(database: Database, name: str | int, k: int) -> Row:
@@ -72,14 +73,21 @@ def _named(database: Database, kind: str, name: str, key: str, k: int, skip: int
 
 
 def _papers_of(database: Database, kind: str, keys: list[str], k: int, skip: int) -> Row:
-    (found,) = database.run("papers_of", KINDS[kind], keys=keys, k=k, skip=skip, depth=max(skip + k, 1000))
+    (found,) = database.run(
+        "papers_of", KINDS[kind], keys=keys, k=k, skip=skip, counted=_COUNTED, depth=max(skip + k, _COUNTED)
+    )
     total, own = database.run("count_papers")[0]["papers"], set(keys)
-    # Frequent here and rare elsewhere; by count alone, "Humans" would lead everywhere.
-    terms = sorted(found["terms"], key=lambda it: -it["papers"] * math.log(total / it.pop("overall") + 0.01))
+    count = sum(year["papers"] for year in found["years"])
+
+    def surprise(term: Row) -> float:
+        """Frequent here and rare elsewhere; by count alone, "Humans" would lead everywhere."""
+        return float(term["papers"] * math.log(term["papers"] / min(count, _COUNTED) * total / term.pop("overall")))
+
+    terms = sorted((it for it in found["terms"] if it["ui"] not in own), key=surprise, reverse=True)[:_RELATED]
     return {
-        "paper_count": sum(year["papers"] for year in found["years"]),
+        "paper_count": count,
         "years": [year for year in reversed(found["years"]) if year["year"]],
         "papers": database.run("listed", ids=found["ids"]),
-        "terms": [it for it in terms if it["ui"] not in own][:_RELATED],
+        "terms": sorted(terms, key=lambda it: -it["papers"]),
         "authors": [it for it in found["authors"] if it["name"] not in own][:_RELATED],
     }

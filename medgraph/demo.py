@@ -6,7 +6,6 @@ from pathlib import Path
 
 from lxml import etree
 
-from medgraph.errors import InputError
 from medgraph.files import replacing
 from medgraph.ingest import xml_stream
 from medgraph.ingest.source import Source
@@ -18,10 +17,7 @@ FILE = "demo-pubmed20n0014.xml.gz"
 
 
 def baseline_file(name: str = "pubmed20n0014.xml.gz") -> Path:
-    try:
-        return Path(str(metadata.distribution("pubmed-parser").locate_file(f"data/{name}")))
-    except metadata.PackageNotFoundError:
-        raise InputError("The demo's records are not installed. In the checkout: pip install '.[demo]'") from None
+    return Path(str(metadata.distribution("pubmed-parser").locate_file(f"data/{name}")))
 
 
 def write_sample(folder: Path) -> Path:

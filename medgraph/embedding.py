@@ -69,7 +69,7 @@ def embed(store: Store, database: Database, changes: dict[str, Any], retrain: bo
         found = export_to(database, settings, scratch)
         data = offline.with_text(found.triples, scratch, settings, store.texts, limit_memory=not refreshing)
     if folder and refreshing:
-        run = training.refresh(Run.load(folder), data)
+        run = training.refresh(Run.load(folder), data, store.checkpoints)
         placed = int(run.fresh.sum())
         run = replace(run, fresh=run.fresh | export.unwritten(database, found, run.id))
         if run.record["placed_since"] > run.triples.counts["paper"] / 3:
@@ -141,7 +141,7 @@ def _write_back(store: Store, database: Database, run: Run, folder: Path, revisi
     if replacing_run:
         vectors.drop_indexes(database)
     written = vectors.write(database, run.id, run.triples, run.graph_embedding, run.text_embedding, run.fresh)
-    if replacing_run:
+    if replacing_run and (marker.get("embedding_run") or marker.get("pending_run")):
         vectors.remove_others(database, run.id)
     vectors.build_indexes(database, run.graph_embedding.shape[1])
     database.mark(

@@ -28,8 +28,14 @@ def in_threads(function: Callable[[T], R], items: Iterable[T], threads: int, ahe
 
 
 def cores() -> int:
-    """Those that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may use: under torchrun, its share."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(count // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
+
+
+def under_torchrun() -> bool:
+    """With more than one rank."""
+    return "MASTER_ADDR" in os.environ and "RANK" in os.environ and os.environ.get("WORLD_SIZE", "1") != "1"
 
 
 def taking_turns(

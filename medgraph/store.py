@@ -13,7 +13,19 @@ from medgraph.files import write_json
 from medgraph.progress import log
 
 FORMAT = 1
-_OWN = {"neo4j", "runs", "texts", "scratch", "checkpoints", "downloads", "classifiers"}
+_OWN = {"neo4j", "runs", "texts", "scratch", "checkpoints", "downloads", "classifiers", "restoring"}
+
+
+def check_format(description: bytes, where: Path) -> None:
+    """Of the content of a workspace.json."""
+    try:
+        found = int(json.loads(description)["format"])
+    except (ValueError, TypeError, KeyError):
+        raise InputError(f"The workspace.json in {where} is not medgraph's. Choose another.") from None
+    if found > FORMAT:
+        raise InputError(
+            f"The workspace {where} has format {found}, and this medgraph reads {FORMAT}. Upgrade medgraph."
+        )
 
 
 class Store:
@@ -25,20 +37,19 @@ class Store:
         self.checkpoints = folder / "checkpoints"
         self.downloads = folder / "downloads"
         self.classifiers = folder / "classifiers"
+        self.restoring = folder / "restoring"  # a backup that is unpacked, and not yet all in place
         self._description = folder / "workspace.json"
         self._lock = FileLock(folder / "write.lock")
         if self.exists:
-            found = json.loads(self._description.read_text(encoding="utf-8")).get("format")
-            if not isinstance(found, int):
-                raise InputError(f"{self._description} is not medgraph's. Choose another --workspace.")
-            if found > FORMAT:
-                raise InputError(
-                    f"The workspace {folder} has format {found}, and this medgraph reads {FORMAT}. Upgrade medgraph."
-                )
+            check_format(self._description.read_bytes(), folder)
 
     @property
     def exists(self) -> bool:
         return self._description.exists()
+
+    def check_whole(self) -> None:
+        if self.exists and self.restoring.exists():
+            raise InputError(f"{self.folder} is being restored. If that was interrupted, run `db restore` again.")
 
     def create(self) -> None:
         if self.exists:

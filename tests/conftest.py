@@ -2,6 +2,7 @@ import os
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
+from xml.sax.saxutils import escape
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -10,7 +11,7 @@ from medgraph import Workspace
 from medgraph.graph import vectors
 from medgraph.graph.database import Database
 from medgraph.graph.server import Server
-from tests.fixtures import article_set, descriptor_set, supplement_set, topic_article, write
+from tests.fixtures import ODD, article, article_set, descriptor_set, labelled, supplement_set, topic_article, write
 from tests.nlm_server import NlmServer
 
 settings.register_profile(
@@ -96,6 +97,26 @@ def embedded(address, topic_files, tmp_path_factory):
     with on_empty_server(address, tmp_path_factory.mktemp("embedded")) as workspace:
         workspace.load(topic_files)
         workspace.embed()
+        yield workspace
+
+
+@pytest.fixture(scope="module")
+def browsable(address, topic_files, tmp_path_factory):
+    """As `embedded`, with a classifier, and with a retracted paper whose text looks like markup."""
+    folder = tmp_path_factory.mktemp("browsable")
+    odd = article(
+        500,
+        escape(ODD),
+        f"{ODD} Malaria and senility.",
+        ["A <i>Roe&Co"],
+        ["D000006"],
+        [1, 4],
+        types=["Retracted Publication"],
+    )
+    with on_empty_server(address, folder / "workspace") as workspace:
+        workspace.load(topic_files, write(folder, "odd.xml", article_set(odd)))
+        workspace.embed()
+        workspace.train("topics", labelled(1, 30))
         yield workspace
 
 

@@ -24,6 +24,7 @@ MESH = {
     "D000000009": ("Diabetes Mellitus", ["C18"], []),
     "D000010": ("Tuberculosis", ["C011"], []),
 }
+ODD = "=1+1 <b>bold</b> <img src=x onerror=alert(1)> **stars** [a](http://b.invalid) $x$ :smile: a -> b &amp; `c`"
 
 
 def article(
@@ -143,11 +144,17 @@ def read(path, table="papers"):
     return [row for part in parsed if table in part.tables for row in part.tables[table].to_pylist()]
 
 
-def dump(workspace):
-    """The whole graph, apart from the marker and the list of files, in a form that can be compared."""
+def dump(workspace, vectors=None):
+    """The whole graph, apart from the marker and the list of files, in a form that can be compared.
+
+    With `vectors`, only that many numbers of each vector.
+    """
     key = "coalesce({0}.id, {0}.ui, {0}.nlm_id, {0}.name, toString({0}.year))".format
+    cut = "n {.*, text_embedding: n.text_embedding[..$k], graph_embedding: n.graph_embedding[..$k]}"
     nodes = workspace.query(
-        "MATCH (n) WHERE NOT n:Medgraph AND NOT n:MedgraphFile RETURN labels(n) AS l, properties(n) AS p"
+        "MATCH (n) WHERE NOT n:Medgraph AND NOT n:MedgraphFile "
+        f"RETURN labels(n) AS l, {cut if vectors else 'properties(n)'} AS p",
+        {"k": vectors},
     )
     links = workspace.query(
         f"MATCH (a)-[r]->(b) RETURN {key('a')} AS a, type(r) AS t, {key('b')} AS b, properties(r) AS p"
@@ -170,3 +177,8 @@ def cli_json(*arguments):
     result = cli(*arguments, "--json")
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
+
+
+def labelled(first, last):
+    """Rows for papers of `topic_article`, labelled by topic."""
+    return [{"pmid": pmid, "labels": [f"t{pmid % 3}"]} for pmid in range(first, last)]

@@ -30,7 +30,7 @@ def examples():
 def test_command_lines_parse(example):
     command, words = typer.main.get_command(app), shlex.split(example)
     while hasattr(command, "commands"):
-        command = command.commands[words.pop(0)]
+        command = command.commands[words.pop(0) if words[0] in command.commands else "NAME"]
     assert command.make_context("medgraph", words).args == []
 
 

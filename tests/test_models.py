@@ -8,11 +8,12 @@ import pytest
 import torch
 
 from medgraph.arrays import unit
-from medgraph.embed import batches, evaluation, network, sparse, training
+from medgraph.embed import batches, evaluation, network, steps, training
 from medgraph.embed.checkpoint import Checkpoint
 from medgraph.embed.encoder import Encoder
 from medgraph.embed.encoder_torch import TorchBackend
 from medgraph.embed.interactions import INTERACTIONS
+from medgraph.embed.paging import Room
 from medgraph.embed.run import Run
 from medgraph.embed.settings import MODELS, Settings
 from medgraph.embed.text_store import TextStore
@@ -77,7 +78,7 @@ def test_gradients_are_those_of_pykeens_interaction_and_loss(name):
         torch.randn(shape, generator=generator).double() / 3 for shape in ((2, 2, 5, 8), (2, 2, 3, 8), (4,))
     )
     relation = torch.cat([angles.cos(), angles.sin()])
-    ours = sparse.gradients(interaction, true, relation, false, torch.zeros(2, 2, 5, 3, dtype=torch.bool))
+    ours = steps.gradients(interaction, true, relation, false, torch.zeros(2, 2, 5, 3, dtype=torch.bool))
 
     leaves = [tensor.clone().requires_grad_() for tensor in (true, false, relation)]
     t, f, r = (torch.complex(*x.chunk(2, -1)) if interaction.algebra == "complex" else x for x in leaves)
@@ -144,7 +145,7 @@ def test_a_step_compiles_as_one_graph(name):
         torch.manual_seed(0)
         state = {"nodes": torch.randn(50, 8), "relations": torch.from_numpy(interaction.identity(len(RELATIONS), 8))}
         state |= {f"{key}_squares": torch.zeros(len(table)) for key, table in state.items()}
-        take = sparse.Steps(interaction, state, 0.1).take
+        take = steps.Steps(interaction, state, 0.1).take
         take = torch.compile(take, fullgraph=True, backend="aot_eager") if compiled else take
         take((torch.tensor([1]), torch.randint(50, (2, 3, 10)), torch.randint(50, (2, 3, 4))))
         states.append(state)
@@ -168,7 +169,9 @@ def test_a_split_hides_reverses_and_orphans_no_node(data):
 
 def test_batches_cover_every_triple_with_negatives_of_its_type(data):
     seen = []
-    for batch in batches.epoch(batches.groups(data.triples, "cpu"), 100, 16, batches.generator(0, 0, "cpu")):
+    generator = batches.generator(0, 0, "cpu")
+    for group, rows in batches.epoch(batches.groups(data.triples, "cpu"), 100, generator):
+        batch = batches.draw(group, rows, 16, generator)
         types = np.searchsorted([200, 250], torch.cat([batch.ends, batch.negatives], -1).flatten(1), "right")
         assert (types == types[:, :1]).all()
         seen += batch.ends.flatten(1).T.tolist()
@@ -217,7 +220,7 @@ def test_early_messages(data):
     with pytest.raises(InputError, match=r"Unknown model 'TransX'. Choose from: TransE"):
         Settings(model="TransX")
     with pytest.raises(InputError, match=r"need .* GB of memory.*export triples"):
-        training.check_memory(replace(data.triples, counts=data.triples.counts | {"work": 10**11}), 384, Settings())
+        Room.find(replace(data.triples, counts=data.triples.counts | {"work": 10**11}), 384, Settings(), None)
     with pytest.raises(MedgraphError, match="diverged"):
         training.train(data, Settings(learning_rate=1e30))
 

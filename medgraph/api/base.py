@@ -43,7 +43,7 @@ class Base:
     def _connection(self) -> "Connection":
         from medgraph.graph.connection import Connection
 
-        return Connection(self._store.neo4j)
+        return Connection(self._store.neo4j, self._store.check_whole)
 
     def _database(self) -> "Database":
         if not (self._store.exists or self._connection.external):

@@ -1,8 +1,10 @@
 """Looking after the workspace and its server."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from medgraph.api.base import Base, Row
+from medgraph.api.base import Base, PathLike, Row
+from medgraph.errors import InputError
 
 if TYPE_CHECKING:
     pass
@@ -45,3 +47,30 @@ class Upkeep(Base):
         with self._store.writing():
             self.close()
             return self._connection.server.stop()
+
+    def db_backup(self, file: PathLike, replace: bool = False, files_only: bool = False) -> Row:
+        """Save the graph, runs, text vectors and classifiers in one zip file. The server stops meanwhile.
+
+        `files_only` leaves the graph out, for one that is on a server of yours.
+        """
+        from medgraph import backup
+
+        self._store.check_whole()
+        if not self._store.exists:
+            raise InputError(f"There is no workspace at {self.folder} to back up.")
+        if self._connection.external and not files_only:
+            raise InputError(
+                "The graph is on the server in NEO4J_URI, so back it up there, with `neo4j-admin database dump`. "
+                "--files-only saves the rest of the workspace."
+            )
+        return backup.save(
+            self._store, None if files_only else self._connection.server, Path(file).expanduser(), replace
+        )
+
+    def db_restore(self, file: PathLike, replace: bool = False) -> Row:
+        """Unpack a backup into this workspace, which must be new unless `replace` is set."""
+        from medgraph import backup
+
+        self.close()
+        self._memory.clear()
+        return backup.restore(self._store, self._connection.server, Path(file).expanduser(), replace)

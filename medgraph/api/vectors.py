@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from medgraph.api.base import Base, PathLike, Row
-from medgraph.errors import choose
+from medgraph.errors import InputError, choose
 
 if TYPE_CHECKING:
     from medgraph.embed.run import EmbedReport, Run
@@ -26,7 +26,10 @@ class Vectors(Base):
         run is saved and the graph is left alone. Without `wait`, another writer means BusyError.
         """
         from medgraph import embedding
+        from medgraph.parallel import under_torchrun
 
+        if under_torchrun():
+            raise InputError("torchrun trains on an export: `export triples DIR`, then `embed --folder DIR` under it.")
         changes = _checked(preset, settings)
         database = self._database()
         with self._store.writing(wait):

@@ -19,7 +19,7 @@ _PAGES = {
     "cypher": "terminal",
 }
 
-st.set_page_config(page_title="medgraph", layout="wide")
+st.set_page_config(page_title="medgraph", page_icon="🔬", layout="wide")
 pages = [
     st.Page(_HERE / f"views/{name}.py", title=name.title(), icon=f":material/{icon}:", default=name == "overview")
     for name, icon in _PAGES.items()

@@ -61,8 +61,8 @@ def papers(rows: Sequence[Row], none: str = "None.") -> Html:
 
 def terms(rows: Sequence[Row], none: str = "None.") -> Html:
     def chip(row: Row) -> Html:
-        text = "/".join([row["name"] or row["ui"], *row.get("qualifiers", ())])
-        return link("term", row["ui"], text, "chip strong" if row.get("major") else "chip")
+        kind, qualifiers = "chip strong" if row.get("major") else "chip", "; ".join(row.get("qualifiers", ()))
+        return link("term", row["ui"], row["name"] or row["ui"], kind, qualifiers)
 
     return join(map(chip, rows)) or quiet(none)
 

@@ -94,7 +94,8 @@ def command(
                     if error.report:
                         put(error.report)
                     raise
-            put(result)
+            if result is not None:
+                put(result)
 
         def parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
             return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
@@ -134,7 +135,7 @@ def show(result: Any, as_json: bool, columns: Sequence[str]) -> None:
         _show_fields(result)
     elif result:
         _show_table(result, [name for name in columns if name in result[0]] or list(result[0]))
-    elif result is not None:
+    else:
         print("No results.", file=sys.stderr)
 
 

@@ -162,3 +162,30 @@ def stop(workspace: "Workspace") -> object:
     Example: medgraph db stop
     """
     return {"stopped": workspace.db_stop()}
+
+
+@command(db)
+def backup(
+    workspace: "Workspace",
+    file: Annotated[Path, Argument(metavar="FILE")],
+    replace: Annotated[bool, Option("--replace", help="Overwrite FILE if it exists.")] = False,
+    files_only: Annotated[bool, Option("--files-only", help="Leave the graph out, as with NEO4J_URI.")] = False,
+) -> object:
+    """Save the whole workspace in one zip file.
+
+    Example: medgraph db backup topic.zip
+    """
+    return workspace.db_backup(file, replace, files_only)
+
+
+@command(db)
+def restore(
+    workspace: "Workspace",
+    file: Annotated[Path, Argument(metavar="FILE")],
+    replace: Annotated[bool, Option("--replace", help="Discard what the workspace holds.")] = False,
+) -> object:
+    """Unpack a backup into a new workspace.
+
+    Example: medgraph db restore topic.zip --workspace copy
+    """
+    return workspace.db_restore(file, replace)

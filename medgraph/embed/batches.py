@@ -1,6 +1,5 @@
 """Training batches: one relation and one pair of node types each, with negatives of those types."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import torch
@@ -62,8 +61,8 @@ def draw(group: Group, rows: Tensor, negatives: int, generator: torch.Generator)
     return Batch(group.relation, group.links[:, rows].long().view(2, chunks, -1), torch.stack(false))
 
 
-def epoch(found: list[Group], size: int, negatives: int, generator: torch.Generator) -> Iterator[Batch]:
-    """Every triple once, in random order."""
+def epoch(found: list[Group], size: int, generator: torch.Generator) -> list[tuple[Group, Tensor]]:
+    """The group and rows of each batch: every triple once, in random order."""
     device = generator.device
     size = whole_chunks(size)
     work = []
@@ -72,9 +71,7 @@ def epoch(found: list[Group], size: int, negatives: int, generator: torch.Genera
         *whole, rest = order.split(size)
         even = len(rest) // SHARED_BY * SHARED_BY
         work += [(group, rows) for rows in (*whole, rest[:even], rest[even:]) if len(rows)]
-    for position in torch.randperm(len(work), generator=generator, device=device).tolist():
-        group, rows = work[position]
-        yield draw(group, rows, negatives, generator)
+    return [work[position] for position in torch.randperm(len(work), generator=generator, device=device).tolist()]
 
 
 def generator(seed: int, epoch: int, device: str) -> torch.Generator:

@@ -35,9 +35,17 @@ class Checkpoint:
         log.info("Resuming after epoch %d", saved["epochs"][0])
         return int(saved["epochs"][0])
 
+    @property
+    def due(self) -> bool:
+        return time.monotonic() >= self._due
+
     def offer(self, state: dict[str, "Tensor"], epochs: int) -> None:
-        if (start := time.monotonic()) >= self._due:
-            saved = {name: tensor.detach().cpu().numpy() for name, tensor in state.items()}
-            arrays.save(self.path, saved | {"epochs": np.array([epochs])})
-            now = time.monotonic()
-            self._due = now + (self._seconds and max(self._seconds, 20 * (now - start)))
+        if self.due:
+            self.save(state, epochs)
+
+    def save(self, state: dict[str, "Tensor"], epochs: int) -> None:
+        start = time.monotonic()
+        saved = {name: tensor.detach().cpu().numpy() for name, tensor in state.items()}
+        arrays.save(self.path, saved | {"epochs": np.array([epochs])})
+        now = time.monotonic()
+        self._due = now + (self._seconds and max(self._seconds, 20 * (now - start)))

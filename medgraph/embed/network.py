@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from medgraph.arrays import Floats
-from medgraph.embed import batches, sparse
+from medgraph.embed import batches, steps
 from medgraph.embed.checkpoint import Checkpoint
 from medgraph.embed.interactions import interaction_of
 from medgraph.embed.settings import Settings
@@ -165,9 +165,9 @@ class Model:
         return vectors
 
     def loss(self, batch: batches.Batch, true: Tensor, false: Tensor) -> Tensor:
-        queries = sparse.queries_of(self._interaction, true, self.network.relations[batch.relation])
+        queries = steps.queries_of(self._interaction, true, self.network.relations[batch.relation])
         same = batch.ends[..., None] == batch.negatives[:, :, None]
-        return -sparse.logits(self._interaction, queries, true, false, same).log_softmax(-1)[..., 0].mean()
+        return -steps.logits(self._interaction, queries, true, false, same).log_softmax(-1)[..., 0].mean()
 
     def batch_loss(self, batch: batches.Batch, generator: torch.Generator) -> Tensor:
         nodes, places = torch.cat([batch.ends, batch.negatives], -1).unique(return_inverse=True)

@@ -9,10 +9,12 @@ import numpy as np
 
 from medgraph.embed import training
 from medgraph.embed.encoder import encoder_for
+from medgraph.embed.paging import Room
 from medgraph.embed.run import EmbedReport, Run
 from medgraph.embed.settings import Settings
 from medgraph.embed.text_store import TextStore
 from medgraph.errors import InputError
+from medgraph.parallel import under_torchrun
 from medgraph.triples import Triples, hashes, load_texts
 
 _SHAPE = ("graph", "major_topics_only", "min_author_papers")  # settings that the export has fixed
@@ -22,7 +24,7 @@ def with_text(triples: Triples, folder: Path, settings: Settings, texts: Path, l
     """Add the vectors of the folder's texts, encoding those that the store in `texts` lacks."""
     store = TextStore(texts, encoder_for(settings.encoder, settings.pooling))
     if limit_memory:
-        training.check_memory(triples, store.dimension(), settings)
+        Room.find(triples, store.dimension(), settings, texts)
     text_hashes, vectors = store.vectors(partial(load_texts, folder))
     return training.Data(triples, vectors, text_hashes)
 
@@ -39,8 +41,8 @@ def copy_text(folder: Path, settings: Settings, texts: Path) -> None:
     TextStore(texts, encoder).copy_to(TextStore(folder / "texts", encoder), wanted)
 
 
-def train_folder(folder: Path, **changes: Any) -> EmbedReport:
-    """Train on a folder from `export triples`, and save the run in it."""
+def train_folder(folder: Path, **changes: Any) -> EmbedReport | None:
+    """Train on a folder from `export triples`, and save the run in it. Under torchrun, only rank 0 has a report."""
     triples = Triples.load(folder)
     if not all((folder / name).exists() for name in ("export.json", "texts.parquet")):
         raise InputError(f"{folder} lacks export.json or texts.parquet. Copy all that `export triples` wrote.")
@@ -48,6 +50,10 @@ def train_folder(folder: Path, **changes: Any) -> EmbedReport:
     settings = exported.changed(**changes)
     if different := [name for name in _SHAPE if getattr(settings, name) != getattr(exported, name)]:
         raise InputError(f"{different[0]} shapes the graph, so give it to `medgraph export triples` instead.")
+    if under_torchrun():
+        from medgraph.embed import sharded
+
+        return EmbedReport.of("saved", folder, triples.nodes) if sharded.train(triples, folder, settings) else None
     data = with_text(triples, folder, settings, folder / "texts", limit_memory=True)
     run = training.train(data, settings, folder / "checkpoints")
     run.save(folder, with_graph=False)

@@ -1,6 +1,5 @@
 """Text vectors on disk by the hash of their text, so that no text is encoded twice."""
 
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from pathlib import Path
@@ -85,14 +84,9 @@ class TextStore:
         ordered = wanted[order]
         table: Floats | None = None
         for shard in chain(self._shards(), unsaved):
-            if table is None and len(wanted) <= _SHARD:
-                table = np.empty((len(wanted), shard["vectors"].shape[1]), np.float32)
-            elif table is None:
-                # Backed by a nameless file, so that it gives way to the training table when memory is short.
-                with tempfile.TemporaryFile(dir=self._folder) as file:
-                    table = np.asarray(
-                        np.memmap(file, np.float32, "w+", shape=(len(wanted), shard["vectors"].shape[1]))
-                    )
+            if table is None:
+                shape = len(wanted), shard["vectors"].shape[1]
+                table = np.empty(shape, np.float32) if len(wanted) <= _SHARD else arrays.on_disk(shape, self._folder)
             # Each stored hash fills the whole run of equal hashes among the wanted ones.
             low, high = (np.searchsorted(ordered, shard["hashes"], side) for side in ("left", "right"))
             sources = np.repeat(np.arange(len(low)), high - low)

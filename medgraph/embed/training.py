@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 import xxhash
 from numpy.typing import NDArray
 
@@ -16,9 +15,11 @@ from medgraph.arrays import Floats
 from medgraph.embed.checkpoint import Checkpoint
 from medgraph.embed.encoder import best_device
 from medgraph.embed.interactions import interaction_of
+from medgraph.embed.paging import Room
 from medgraph.embed.run import Run
 from medgraph.embed.settings import NETWORKS, Settings
 from medgraph.errors import InputError, MedgraphError
+from medgraph.progress import log
 from medgraph.triples import RELATIONS, Triples
 
 _PAGE = 1 << 14  # rows
@@ -36,39 +37,20 @@ class Data:
         return signatures
 
 
-def check_memory(triples: Triples, dimension: int, settings: Settings) -> None:
-    """Refuse a table that cannot fit, before hours go into encoding its texts."""
-    table = 4 * dimension * triples.nodes * (2 if settings.model in NETWORKS else 1)
-    needs = {"memory": (table, psutil.virtual_memory().available)}
-    if (device := best_device()).startswith("cuda"):
-        import torch
-
-        needs["GPU memory"] = table + 12 * triples.size, torch.cuda.mem_get_info(device)[0]
-    for where, (needed, free) in needs.items():
-        if needed > free:
-            raise InputError(
-                f"{triples.nodes:,} nodes at {dimension} dimensions need {needed / 2**30:,.1f} GB of {where}, and "
-                f"{free / 2**30:,.1f} GB is free. Raise --min-author-papers, choose a smaller --encoder, or "
-                "`export triples` and train on a larger machine."
-            )
-
-
 def train(data: Data, settings: Settings, checkpoints: Path | None = None) -> Run:
-    """Train a new vector space. Leave links out with `Triples.without` first."""
+    """Train a new vector space. Leave links out with `Triples.without` first.
+
+    A table that memory cannot hold lies beside the checkpoints, or in the system's temporary folder.
+    """
     started = time.monotonic()
     triples, dimension, device = data.triples, data.text_embedding.shape[1], best_device()
-    interaction = interaction_of(settings.model)
-    if interaction.algebra == "complex" and dimension % 2:
-        raise InputError(f"{settings.model} needs an even dimension, and the encoder gives {dimension}.")
-    signatures = data.signatures()
-    fingerprint = xxhash.xxh3_64_hexdigest(signatures.tobytes())
-    checkpoint = None
-    if checkpoints:
-        name = xxhash.xxh3_64_hexdigest(f"{fingerprint}{asdict(settings)}".encode())
-        checkpoint = Checkpoint(checkpoints / f"{name}.safetensors")
-    nodes = np.empty((triples.nodes, dimension), np.float32)
-    _start(nodes, np.arange(triples.nodes), data.text_embedding, settings.seed)
-    relations = interaction.identity(len(RELATIONS), dimension)
+    relations = first_relations(settings, dimension)
+    checkpoint = Checkpoint(checkpoints / checkpoint_name(data, settings)) if checkpoints else None
+    room = Room.find(triples, dimension, settings, checkpoints)
+    if room.part_rows:
+        log.info("The table is too large to train at once, so it is trained %s rows at a time.", f"{room.part_rows:,}")
+    nodes = room.table(triples.nodes, dimension, checkpoints)
+    start(nodes, np.arange(triples.nodes), data.text_embedding, settings.seed)
     if settings.model in NETWORKS:
         from medgraph.embed import network
 
@@ -76,52 +58,67 @@ def train(data: Data, settings: Settings, checkpoints: Path | None = None) -> Ru
     else:
         from medgraph.embed import sparse
 
-        sparse.train(triples, nodes, relations, settings, device, checkpoint)
+        sparse.train(triples, nodes, relations, settings, device, checkpoint, part_rows=room.part_rows)
     if checkpoint:
         checkpoint.path.unlink(missing_ok=True)
+    return finish(data, settings, nodes, relations, started)
+
+
+def checkpoint_name(data: Data, settings: Settings) -> str:
+    fingerprint = xxhash.xxh3_64_hexdigest(data.signatures().tobytes())
+    return xxhash.xxh3_64_hexdigest(f"{fingerprint}{asdict(settings)}".encode()) + ".safetensors"
+
+
+def first_relations(settings: Settings, dimension: int) -> Floats:
+    interaction = interaction_of(settings.model)
+    if interaction.algebra == "complex" and dimension % 2:
+        raise InputError(f"{settings.model} needs an even dimension, and the encoder gives {dimension}.")
+    return interaction.identity(len(RELATIONS), dimension)
+
+
+def finish(data: Data, settings: Settings, nodes: Floats, relations: Floats, started: float) -> Run:
     _check_finite(nodes, relations)
-    now = datetime.now(UTC)
-    record = {"trained": now.isoformat(timespec="seconds"), "device": device, "placed_since": 0}
-    record |= {
-        "training_seconds": round(time.monotonic() - started, 2),
-        **_contents(triples, dimension, fingerprint),
-    }
+    triples, signatures, now = data.triples, data.signatures(), datetime.now(UTC)
+    record = {"trained": now.isoformat(timespec="seconds"), "device": best_device(), "placed_since": 0}
+    record |= {"training_seconds": round(time.monotonic() - started, 2), **_contents(triples, nodes, signatures)}
     id = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
     fresh = np.ones(triples.nodes, bool)
     return Run(id, settings, record, triples, nodes, relations, data.text_embedding, signatures, fresh)
 
 
-def refresh(run: Run, data: Data) -> Run:
+def refresh(run: Run, data: Data, folder: Path | None = None) -> Run:
     """Place new and changed nodes in the run's space. Every other vector stays as it is, bit for bit."""
     triples, signatures = data.triples, data.signatures()
     before = triples.rows_in(run.triples)
     fresh = (before < 0) | (run.signatures[before] != signatures)
-    nodes = np.asarray(run.graph_embedding).take(before, axis=0, mode="clip")
+    dimension = run.graph_embedding.shape[1]
+    room = Room.find(triples, dimension, replace(run.settings, model="TransE"), folder)
+    nodes = run.graph_embedding.take(before, axis=0, mode="clip", out=room.table(triples.nodes, dimension, folder))
     if fresh.any():
         from medgraph.embed import sparse
 
-        _start(nodes, np.flatnonzero(fresh), data.text_embedding, run.settings.seed)
+        start(nodes, np.flatnonzero(fresh), data.text_embedding, run.settings.seed)
         around = triples.where({name: fresh[links].any(0) for name, links in triples.links.items()})
         settings = run.settings
         if settings.model in NETWORKS:  # their batch size and rate are those of a network's weights
             settings = replace(settings, batch_size=0, learning_rate=0)
         # Small work is done before a GPU would have received the table.
         device = best_device() if around.size > 1_000_000 else "cpu"
-        sparse.train(around, nodes, np.array(run.relations), settings, device, movable=fresh)
+        sparse.train(around, nodes, np.array(run.relations), settings, device, movable=fresh, part_rows=room.part_rows)
         _check_finite(nodes[fresh])
-    record = run.record | _contents(triples, nodes.shape[1], xxhash.xxh3_64_hexdigest(signatures.tobytes()))
+    record = run.record | _contents(triples, nodes, signatures)
     record["refreshed"] = datetime.now(UTC).isoformat(timespec="seconds")
     record["placed_since"] += int(fresh[triples.span("paper")].sum())
     return Run(run.id, run.settings, record, triples, nodes, run.relations, data.text_embedding, signatures, fresh)
 
 
-def _start(nodes: Floats, rows: NDArray[np.intp], text: Floats, seed: int) -> None:
+def start(nodes: Floats, rows: NDArray[np.intp], text: Floats, seed: int) -> None:
     """Terms and papers start from their text; the rest at random, with the same mean and deviation."""
     sample = text[:: max(len(text) // 10_000, 1)]
     mean, deviation = sample.mean(), sample.std()
     random = np.random.default_rng(seed)
-    for start in range(0, len(rows), _PAGE):
-        page = rows[start : start + _PAGE]
+    for first in range(0, len(rows), _PAGE):
+        page = rows[first : first + _PAGE]
         written, other = page[page < len(text)], page[page >= len(text)]
         nodes[written] = text[written]
         nodes[other] = mean + deviation * random.standard_normal((len(other), nodes.shape[1]), np.float32)
@@ -132,11 +129,11 @@ def _check_finite(*tables: Floats) -> None:
         raise MedgraphError("Training diverged, and nothing was saved. Try a lower --learning-rate.")
 
 
-def _contents(triples: Triples, dimension: int, fingerprint: str) -> dict[str, Any]:
+def _contents(triples: Triples, nodes: Floats, signatures: NDArray[np.uint64]) -> dict[str, Any]:
     sizes = {name: links.shape[1] for name, links in triples.links.items()}
     return {
-        "dimension": dimension,
+        "dimension": nodes.shape[1],
         "nodes": triples.counts,
         "triples": sizes,
-        "data_fingerprint": fingerprint,
+        "data_fingerprint": xxhash.xxh3_64_hexdigest(signatures.tobytes()),
     }

@@ -1,6 +1,7 @@
 """The database that a workspace uses: the one in NEO4J_URI, or its own server, started when first needed."""
 
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from medgraph.graph.database import Database
@@ -8,7 +9,9 @@ from medgraph.graph.server import Address, Server
 
 
 class Connection:
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, check: Callable[[], None] = lambda: None) -> None:
+        """`check` raises if the store must not be used just now."""
+        self._check = check
         self.external = Address.from_environment()
         self.server = Server(home)
         self._database: Database | None = None
@@ -16,10 +19,12 @@ class Connection:
 
     @property
     def has_store(self) -> bool:
+        self._check()
         return self.external is not None or self.server.data.exists()
 
     def open(self) -> Database:
         """A checked connection. A server that has been stopped meanwhile is started again."""
+        self._check()
         with self._lock:
             address = self.external or self.server.start()
             if self._database is None or self._database.address != address:

@@ -123,6 +123,11 @@ class Database:
         if (marker := self.marker()).get("indexed"):
             return marker
 
+        if taken := self.run("foreign_indexes")[0]["names"]:
+            raise DatabaseError(
+                f"The database at {self._where} has an index or constraint {taken[0]!r} that medgraph did not make, "
+                "and medgraph needs that name. Rename it, or choose another database with NEO4J_DATABASE."
+            )
         with self.session() as session, session.begin_transaction() as transaction:
             for statement in cypher.internal("schema").split(";")[:-1]:
                 transaction.run(statement).consume()

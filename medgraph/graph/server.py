@@ -16,6 +16,7 @@ from pathlib import Path
 import psutil
 from filelock import FileLock
 
+from medgraph import memory
 from medgraph.errors import DatabaseError
 from medgraph.files import replacing, write_json
 from medgraph.graph import distribution
@@ -96,6 +97,17 @@ class Server:
                     time.sleep(0.02)
             return True
 
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        """No command can start the server during the block. If it was up, it is up afterwards."""
+        with self._locked():
+            running = self.stop()
+            try:
+                yield
+            finally:
+                if running and self.data.exists():
+                    self.start()
+
     def replace_store(self, arguments: list[str]) -> None:
         """Run the offline importer, and put its store in place of the present one only if it succeeds."""
         with self._locked():
@@ -159,15 +171,15 @@ class Server:
 
     def _launch(self, options: tuple[str, ...]) -> None:
         port = _free_port(self._state().get("port", 0))
-        memory = _memory_mb()
+        megabytes = _memory_mb()
         settings = _SETTINGS | {
             "server.bolt.listen_address": f"127.0.0.1:{port}",
             "server.bolt.advertised_address": f"127.0.0.1:{port}",
-            "server.memory.pagecache.size": f"{max(memory // 5, 128)}m",
+            "server.memory.pagecache.size": f"{max(megabytes // 5, 128)}m",
         }
         config = _configure(self.home, settings)
         self._console.parent.mkdir(exist_ok=True)
-        heap = min(max(memory // 6, 768), 16_384)
+        heap = min(max(megabytes // 6, 768), 16_384)
         command = distribution.java(f"-Xms{heap // 3}m", f"-Xmx{heap}m", *options)
         command += ["org.neo4j.server.Neo4jCommunity", f"--home-dir={self.home}", f"--config-dir={config}"]
         with self._console.open("wb") as console:
@@ -264,7 +276,7 @@ def _free_port(preferred: int) -> int:
 
 
 def _memory_mb() -> int:
-    return int(psutil.virtual_memory().total) >> 20
+    return memory.total() >> 20
 
 
 def _cause(output: str) -> str:

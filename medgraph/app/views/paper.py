@@ -8,6 +8,8 @@ from medgraph.app import charts, ui
 from medgraph.app import markup as m
 from medgraph.app.ui import Row
 
+_OWN_WORDS = {"cites a seed": "cites this paper", "cited by a seed": "cited by this paper"}
+
 workspace = ui.workspace()
 
 
@@ -56,17 +58,22 @@ def content(paper: Row) -> None:
         )
 
 
+def similar(paper: Row, by: str) -> m.Html:
+    rows = workspace.similar(paper["id"], k=5, by=by)
+    return m.papers([it | {"reasons": [_OWN_WORDS.get(reason, reason) for reason in it["reasons"]]} for it in rows])
+
+
 def related(paper: Row) -> None:
     if not ui.has_vectors("Similar papers and suggestions"):
         return
     text, graph, suggested = st.columns(3, gap="large")
     with text, ui.explaining():
-        ui.show(m.section("Similar by text", m.papers(workspace.similar(paper["id"], k=6, by="text"))))
+        ui.show(m.section("Similar by text", similar(paper, "text")))
     if not paper["embedded"]:
         graph.info("This paper came after the vectors. Update them on the Overview page for more.")
         return
     with graph, ui.explaining():
-        ui.show(m.section("Similar by graph", m.papers(workspace.similar(paper["id"], k=6, by="graph"))))
+        ui.show(m.section("Similar by graph", similar(paper, "graph")))
     with suggested, ui.explaining():
         cites = [{"id": row["target"], "title": row["name"]} for row in workspace.suggest("cites", paper["id"], k=5)]
         terms = [{"ui": row["target"], "name": row["name"]} for row in workspace.suggest("mesh", paper["id"], k=8)]

@@ -1,5 +1,5 @@
 // The papers of some terms, an author or a journal: how many in each year, a page of the newest, and the terms and
-// authors of the newest thousand.
+// authors of the newest.
 UNWIND $keys AS key
 MATCH (n:<<label>> {<<key>>: key})
 WITH n
@@ -15,12 +15,12 @@ CALL (groups) {
 }
 RETURN years, [p IN newest[$skip..$skip + $k] | p.id] AS ids,
   COLLECT {
-    UNWIND newest[..1000] AS p MATCH (p)-[link:INDEXED_WITH]->(m)
+    UNWIND newest[..$counted] AS p MATCH (p)-[link:INDEXED_WITH]->(m)
     WITH m, count(*) AS papers ORDER BY papers DESC, m.name LIMIT 200
     RETURN m {.ui, name: coalesce(m.name, m.ui), papers, overall: COUNT { (m)<-[:INDEXED_WITH]-() }}
   } AS terms,
   COLLECT {
-    UNWIND newest[..1000] AS p MATCH (p)-[:WRITTEN_BY]->(a)
+    UNWIND newest[..$counted] AS p MATCH (p)-[:WRITTEN_BY]->(a)
     WITH a, count(DISTINCT p) AS papers ORDER BY papers DESC, a.name LIMIT 13
     RETURN a {.name, papers}
   } AS authors

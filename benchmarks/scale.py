@@ -1,0 +1,154 @@
+"""Every stage on made-up MEDLINE with stand-in text vectors; training on two ranks, and from disk."""
+
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import psutil
+
+from benchmarks import synthetic
+from benchmarks.common import MEDGRAPH, Inputs, report, settle, timed
+from medgraph import Workspace
+from medgraph.embed import evaluation
+from medgraph.embed.run import Run
+from medgraph.progress import listening
+from medgraph.triples import Triples
+
+EPOCHS = 1  # training takes as long for each further one
+
+
+@contextmanager
+def stages():
+    """Yields the seconds of each step that reports progress, and the peak of the machine's memory in use."""
+    found, clock, over = Counter(), ["other", time.perf_counter()], threading.Event()
+
+    def hear(what: str, _=None) -> None:
+        now = time.perf_counter()
+        found[clock[0]] += now - clock[1]
+        clock[:] = what, now
+
+    def watch() -> None:
+        while not over.wait(0.5):
+            memory = psutil.virtual_memory()
+            found["peak GB"] = max(found["peak GB"], (memory.total - memory.available) / 2**30)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        with listening(hear):
+            yield found
+    finally:
+        hear("other")
+        over.set()
+
+
+def _scale(inputs: Inputs, papers: int) -> None:
+    files = synthetic.write(inputs.scratch / f"synthetic{papers}", papers)
+    later = synthetic.write(inputs.scratch / f"synthetic{papers}", papers, papers, papers + papers // 100)
+    with inputs.empty() as folder, Workspace(folder) as workspace:
+
+        def measure(name: str, work) -> None:
+            with stages() as found:
+                seconds = timed(work)
+            report("scale", papers=papers, step=name, seconds=seconds, **found)
+
+        measure("load", lambda: workspace.load(*files))
+        measure("word index", lambda: workspace.search("topic", meaning=False))
+        synthetic.stand_in_vectors(files + later, folder / "texts")
+        measure("embed", lambda: workspace.embed(epochs=EPOCHS))
+        run = workspace.run()
+        sizes = {part.name: sum(it.stat().st_size for it in part.rglob("*")) / 2**30 for part in folder.iterdir()}
+        report(
+            "scale",
+            papers=papers,
+            nodes=run.triples.nodes,
+            triples=run.triples.size,
+            **{f"{name} GB": sizes[name] for name in ("neo4j", "runs", "texts")},
+        )
+        pmids = np.random.default_rng(0).integers(1, papers, 30).tolist()
+        questions = {
+            "similar": lambda pmid: workspace.similar(pmid),
+            "search": lambda pmid: workspace.search(workspace.papers(pmid)[0]["title"][-40:]),
+            "paper": lambda pmid: workspace.paper(pmid),
+            "coupling": lambda pmid: workspace.query("coupling", {"pmid": pmid}),
+            "suggest": lambda pmid: workspace.suggest("cites", pmid),
+        }
+        medians = {
+            name: float(np.median([timed(lambda it=it, ask=ask: ask(it)) for it in pmids]))
+            for name, ask in questions.items()
+        }
+        report(
+            "scale",
+            papers=papers,
+            step="queries",
+            **medians,
+            commonest_term=timed(lambda: workspace.term("D000000")),
+            overview=timed(workspace.overview),
+        )
+        measure("load 1% more", lambda: workspace.load(*later))
+        measure("refresh", workspace.embed)
+
+
+def scale_100k(inputs: Inputs) -> None:
+    _scale(inputs, 100_000)
+
+
+def scale_1m(inputs: Inputs) -> None:
+    _scale(inputs, 1_000_000)
+
+
+def _trained(command: list) -> dict:
+    """Seconds, and each training process's peak megabytes that no file backs."""
+    start, peaks = time.perf_counter(), Counter()
+    child = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while child.poll() is None:
+        with suppress(psutil.Error):
+            for member in child.children() or [child]:
+                info = member.memory_info()
+                peaks[member.pid] = max(peaks[member.pid], (info.rss - info.shared) >> 20)
+        time.sleep(0.2)
+    if child.returncode:
+        raise RuntimeError(f"failed: {command}")
+    return {"seconds": time.perf_counter() - start, "megabytes": [it for it in peaks.values() if it > 400]}
+
+
+def spread(inputs: Inputs) -> None:
+    """The topic without its dev and test links: in one process, on two ranks, and a part at a time from disk."""
+    shutil.rmtree(folder := inputs.scratch / "spread", ignore_errors=True)
+    inputs.topic.embed()
+    inputs.topic.export_triples(folder)
+    whole = Triples.load(folder)
+    (split := evaluation.split(whole)).train.save(folder)
+    ways = {
+        "one process": MEDGRAPH,
+        "two ranks": [
+            sys.executable,
+            "-m",
+            "torch.distributed.run",
+            "--standalone",
+            "--nproc-per-node=2",
+            "-m",
+            "medgraph",
+        ],
+        "from disk": ["env", "MEDGRAPH_MEMORY_GB=0.3", *MEDGRAPH],
+    }
+    for way, command in ways.items():
+        settle()
+        measured = _trained([*command, "embed", "--folder", folder])
+        run = Run.load(folder)
+        rows = [row for row in evaluation.evaluate(run, whole, split.dev) if row["method"] == "TransE"]
+        report(
+            "spread",
+            way=way,
+            **measured,
+            training=run.record["training_seconds"],
+            ranks=run.record.get("ranks"),
+            mrr={it["relation"]: it["mrr"] for it in rows},
+        )
+
+
+BENCHMARKS = [scale_100k, scale_1m, spread]

@@ -1,0 +1,56 @@
+"""A run under torchrun: each rank encodes its own texts and holds its own rows. No disk needs to be shared."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from medgraph.embed import sparse, training
+from medgraph.embed.encoder import encoder_for
+from medgraph.embed.paging import Room
+from medgraph.embed.ranks import Ranks, SharedCheckpoint
+from medgraph.embed.settings import NETWORKS, Settings
+from medgraph.embed.text_store import TextStore
+from medgraph.errors import InputError
+from medgraph.triples import Triples, hashes, load_texts
+
+
+def train(triples: Triples, folder: Path, settings: Settings) -> bool:
+    """Rank 0 saves the run in its folder, and is the one that returns True."""
+    if settings.model in NETWORKS:
+        raise InputError(f"{settings.model} has no table to shard. Train it without torchrun.")
+    with Ranks.joined() as ranks:
+        rank, size = ranks.rank, ranks.size
+        if triples.with_text < size:
+            raise InputError(f"The graph has fewer papers and terms than the {size} ranks. Train it without torchrun.")
+        text_hashes = np.concatenate([hashes(page) for page in load_texts(folder)])
+        name = training.checkpoint_name(training.Data(triples, np.empty((0, 0), np.float32), text_hashes), settings)
+        if len(set(ranks.gather(name))) > 1:
+            raise InputError("The ranks have different exports or settings. Give each a copy of the same folder.")
+
+        def own_texts() -> Iterator[list[str]]:
+            start = 0
+            for page in load_texts(folder):
+                yield page[(rank - start) % size :: size]
+                start += len(page)
+
+        store = TextStore(folder / "texts", encoder_for(settings.encoder, settings.pooling))
+        Room.find(triples, dimension := store.dimension(), settings, folder, share=1 / size)
+        text = store.vectors(own_texts)[1]
+        started = time.monotonic()
+        nodes = np.empty((len(range(rank, triples.nodes, size)), dimension), np.float32)
+        training.start(nodes, np.arange(len(nodes)), text, settings.seed * size + rank)
+        relations = training.first_relations(settings, dimension)[rank::size].copy()
+        checkpoint = SharedCheckpoint(folder / "checkpoints" / name, ranks)
+        sparse.train(triples, nodes, relations, settings, ranks.device, checkpoint, ranks=ranks)
+        shares = ranks.gather({"rows": len(nodes), "texts": len(text)})
+        tables = ((nodes, triples.nodes), (relations, len(triples.links)), (text, triples.with_text))
+        nodes, relations, text = (ranks.collect(own, rows, folder) for own, rows in tables)
+        if rank == 0:
+            run = training.finish(training.Data(triples, text, text_hashes), settings, nodes, relations, started)
+            run.record["ranks"] = shares
+            run.save(folder, with_graph=False)
+        ranks.gather(None)
+        checkpoint.clear()
+        return rank == 0

@@ -1,0 +1,35 @@
+"""`python -m benchmarks faults` has many more trials, and a full disk."""
+
+from tests import faults
+from tests.fixtures import dump
+
+
+def test_killed_commands_end_as_a_clean_run(own, workspace, tmp_path, monkeypatch):
+    steps = faults.life(tmp_path, papers=600)
+    for command, _ in steps:
+        faults.finish(faults.start(workspace.folder, command))
+    clean = faults.outcome(workspace.folder)
+
+    monkeypatch.delenv("NEO4J_URI")
+    folder = own().folder
+    kills = [
+        [("Writing papers", "medgraph")],
+        [("Writing papers", "neo4j")],
+        [("Training TransE", "medgraph"), ("Writing vectors", "neo4j"), ("Building vector", "medgraph")],
+        [("Growing trees", "medgraph")],
+    ]
+    for (command, _), own_kills in zip(steps, kills, strict=True):
+        assert all(faults.kill(folder, command, stage, victim) for stage, victim in own_kills)
+        faults.finish(faults.start(folder, command))
+    assert faults.outcome(folder) == clean
+
+
+def test_two_writers_at_once(workspace, tmp_path):
+    loads = [command for command, _ in faults.life(tmp_path, papers=300)[:2]]
+    for process in [faults.start(workspace.folder, command) for command in reversed(loads)]:
+        faults.finish(process)
+    together = dump(workspace)
+    workspace.query("MATCH (n) WHERE NOT n:Medgraph DETACH DELETE n", write=True)
+    for command in loads:
+        workspace.load(*command[1:])
+    assert dump(workspace) == together
