@@ -11,8 +11,8 @@ from medgraph import Workspace
 from medgraph.graph.server import Server
 from tests import faults as harness
 
-ROUNDS = 2
-_FREE_MEGABYTES = (0, 2, 12)
+ROUNDS = 1
+_FREE_MEGABYTES = (0, 3)
 
 
 @contextmanager

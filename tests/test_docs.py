@@ -44,8 +44,12 @@ def test_links_and_named_queries():
 def test_python_and_cypher_examples(workspace, topic_files, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(topic_files, "records")
-    (script,), (query,) = blocks("python"), blocks("cypher")
+    (script,), (predicted, query) = blocks("python"), blocks("cypher")
     exec(script, {})
-    assert capsys.readouterr().out.count("Study") == 3
+    printed = capsys.readouterr().out
+    assert (printed.count("Study"), printed.endswith("['Dementia']\n")) == (3, True)
     with Workspace("my-topic") as same:
         assert same.query(query, {"a": 3, "b": 3}) == [{"cosine": pytest.approx(1, abs=1e-4)}]
+        same.train("screening", [{"pmid": n, "labels": "excluded" if n % 3 else "included"} for n in range(1, 30)])
+        same.save_predictions("screening")
+        assert len(same.query(predicted)) == 40

@@ -111,4 +111,6 @@ def test_layers_import_only_what_they_need():
 
     assert not {"neo4j", "numpy", "torch"} & imported("medgraph.cli")
     assert not {"neo4j", "torch"} & imported("medgraph.loading, medgraph.fetching, medgraph.embed.offline")
+    assert not {"neo4j", "torch"} & imported("medgraph.classify.classifier, medgraph.classify.doc2doc")
+    assert "neo4j" not in imported("medgraph.classify.transformer, medgraph.embed.sharded")
     assert "torch" not in imported("medgraph.embedding, medgraph.searching, medgraph.suggesting, medgraph.similarity")

@@ -10,7 +10,8 @@ from scipy import sparse
 
 from medgraph.arrays import Floats, Ints
 from medgraph.classify import cues, ridge, words
-from medgraph.classify.blocks import SOURCES, VIEWS, Reader, Source, branch_sources
+from medgraph.classify.blocks import SOURCES, VIEWS, Reader, Source
+from medgraph.classify.branches import Branch, mentioned
 from medgraph.classify.corpus import Corpus, Labelled
 from medgraph.classify.features import Bag, Block, Weighting
 from medgraph.classify.stack import Stack
@@ -25,14 +26,14 @@ class View(Stored):
     name: str
     weights: dict[str, float]  # of its sources
     coefficients: dict[str, Floats]
-    stack: Stack  # over the cues, the views before this one, and this one
+    cues: cues.Cues | None
+    stack: Stack  # over the scores of the views before this one, and its own
 
 
 @dataclass(frozen=True)
 class Blend(Stored):
-    branches: dict[str, Floats]  # the vectors of each chosen branch's names
+    branches: list[Branch]
     readers: dict[str, Reader]
-    cues: cues.Cues
     views: list[View]
 
     @cached_property
@@ -45,9 +46,9 @@ class Blend(Stored):
     def both(self, corpus: Corpus) -> tuple[Floats, Floats]:
         """The probabilities, and those from the text alone."""
         last = self._last_views(corpus)
-        blocks, scores = self._blocks(corpus, last.max()), self.cues.scores(corpus)
-        chances = []
+        blocks, scores, chances = self._blocks(corpus, last.max()), [], []
         for view in self.views[: last.max() + 1]:
+            scores += view.cues.scores(corpus) if view.cues else []
             scores.append(np.sum([blocks[name] @ table for name, table in view.coefficients.items()], 0))
             chances.append(view.stack(scores))
         return np.stack(chances)[last, np.arange(len(corpus))], chances[0]
@@ -89,7 +90,7 @@ def fit(examples: Labelled, seed: int, text_only: bool = False) -> tuple[Blend, 
     corpus, targets, folds = examples.corpus, examples.targets, examples.folds(seed)
     wanted = {"text": True} if text_only else _views_with_data(corpus)
     sample = _sample(examples, seed)
-    branches = _best_branches(examples.take(np.sort(sample))) if wanted.get("terms") else {}
+    branches = _best_branches(examples.take(np.sort(sample))) if wanted.get("terms") else []
     sources = {name: source for name, source in _with_branches(branches).items() if wanted.get(source.view)}
     readers, blocks = {}, {}
     for name, source in sources.items():
@@ -99,8 +100,9 @@ def fit(examples: Labelled, seed: int, text_only: bool = False) -> tuple[Blend, 
         if not sparse.issparse(block) or block.nnz:
             readers[name], blocks[name] = reader, block
     kernels = {name: ridge.gram(block[sample]) for name, block in blocks.items()}
-    learned, scores = cues.fit(corpus, targets, folds, seed)
-    views, chances, names = [], [], []
+    worded = [view for view in VIEWS[:2] if wanted.get(view)]
+    cued = {view: cues.fit(corpus, targets, folds, seed, with_terms=view == "terms") for view in worded}
+    views, scores, chances, names = [], [], [], []
     with progress("Weighing the sources", len(blocks), "sources") as advance:
         for view in VIEWS:
             if added := [name for name in blocks if sources[name].view == view]:
@@ -108,13 +110,14 @@ def fit(examples: Labelled, seed: int, text_only: bool = False) -> tuple[Blend, 
                 priors = [sources[name].prior for name in names]
                 weights = ridge.weigh([kernels[name] for name in names], priors, targets[sample])
                 tables, held_out = ridge.fit([blocks[name] for name in names], weights, targets, folds)
-                scores.append(held_out)
+                learned, cue_scores = cued.get(view, (None, []))
+                scores += [*cue_scores, held_out]
                 stack = Stack.fit(examples.task, scores, targets)
                 shares = dict(zip(names, (weights / weights.sum()).tolist(), strict=True))
-                views.append(View(view, shares, dict(zip(names, tables, strict=True)), stack))
+                views.append(View(view, shares, dict(zip(names, tables, strict=True)), learned, stack))
                 chances.append(stack(scores))
                 advance(len(added))
-    blend = Blend(branches, readers, learned, views)
+    blend = Blend(branches, readers, views)
     return blend, np.stack(chances)[blend._last_views(corpus), np.arange(len(corpus))], chances[0]
 
 
@@ -128,8 +131,8 @@ def _views_with_data(corpus: Corpus) -> dict[str, bool]:
     }
 
 
-def _with_branches(branches: dict[str, Floats]) -> dict[str, Source]:
-    return SOURCES | {name: it for branch in branches.items() for name, it in branch_sources(*branch).items()}
+def _with_branches(branches: list[Branch]) -> dict[str, Source]:
+    return SOURCES | {name: source for branch in branches for name, source in branch.sources().items()}
 
 
 def _sample(examples: Labelled, seed: int) -> Ints:
@@ -141,18 +144,14 @@ def _sample(examples: Labelled, seed: int) -> Ints:
     return np.sort(rows[np.argsort(draws)[: ridge.SAMPLE]])
 
 
-def _best_branches(sample: Labelled) -> dict[str, Floats]:
+def _best_branches(sample: Labelled) -> list[Branch]:
     """By their matched terms alone, so that only the chosen branches' names are encoded."""
     corpus, vocabulary = sample.corpus, sample.corpus.sources.vocabulary
     errors = {}
     for letter in vocabulary.branches:
-        counts = next(iter(branch_sources(letter, np.empty(0, np.float32)).values())).read(corpus)
-        if counts.nnz:
+        if (counts := mentioned(corpus, letter)).nnz:
             errors[letter] = ridge.error(ridge.gram(Weighting.fit(counts)(counts)), sample.targets)
-    return {
-        letter: np.array(corpus.sources.encode([vocabulary.names[row] for row in vocabulary.branches[letter]]))
-        for letter in sorted(errors, key=errors.__getitem__)[:BRANCHES]
-    }
+    return [Branch.of(letter, corpus.sources) for letter in sorted(errors, key=errors.__getitem__)[:BRANCHES]]
 
 
 def _spellings(text: str) -> dict[str, str]:

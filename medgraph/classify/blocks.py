@@ -11,14 +11,12 @@ from medgraph import arrays
 from medgraph.arrays import Floats
 from medgraph.classify import words
 from medgraph.classify.corpus import Corpus, Document
-from medgraph.classify.features import Bag, Landmarks, Weighting
+from medgraph.classify.features import Bag, Landmarks, Pairs, Weighting
 
-Reader = Bag | Landmarks | Weighting
+Reader = Bag | Landmarks | Pairs | Weighting
 
 # Each view adds sources to those before it. A document is scored by the last view that it has the data for.
 VIEWS = ("text", "terms", "links", "vectors")
-_NEAR_TERMS = 20
-_WARMTH = 0.07  # a near term's weight falls by a factor of e with this much cosine
 
 
 @dataclass(frozen=True)
@@ -72,32 +70,3 @@ SOURCES = {
     "numbers of links": Source("links", 1, _facts, lambda facts: Landmarks.fit(facts, by_column=True)),
     "graph vector": Source("vectors", 1, lambda it: arrays.unit(it.graph_vectors), Landmarks.fit),
 }
-
-
-def branch_sources(letter: str, names: Floats) -> dict[str, Source]:
-    """One branch of MeSH on its own, so that a task about diseases is not drowned in methods and chemicals.
-
-    `names` are the vectors of the branch's descriptors, which find terms that a text is about but does not spell.
-    """
-
-    def within(corpus: Corpus, counts: sparse.csr_array) -> sparse.csr_array:
-        vocabulary = corpus.sources.vocabulary
-        kept = np.zeros(len(vocabulary.uis), np.float32)
-        kept[vocabulary.branches[letter]] = 1
-        counts = sparse.csr_array(counts @ vocabulary.ancestors * kept).sqrt()
-        counts.eliminate_zeros()
-        return counts
-
-    def near(corpus: Corpus, vectors: Floats) -> sparse.csr_array:
-        vocabulary = corpus.sources.vocabulary
-        rows, cosines = arrays.nearest(vectors, names, _NEAR_TERMS)
-        values = np.exp((cosines - cosines[:, :1]) / _WARMTH).ravel()
-        parts = values, vocabulary.branches[letter][rows.ravel()], np.arange(len(rows) + 1) * rows.shape[1]
-        return within(corpus, sparse.csr_array(parts, (len(rows), len(vocabulary.uis))))
-
-    readers: dict[str, Callable[[Corpus], Any]] = {
-        f"terms of branch {letter}": lambda it: within(it, it.terms + 3 * it.head_terms),
-        f"near terms of branch {letter}": lambda it: near(it, it.vectors),
-        f"near title terms of branch {letter}": lambda it: near(it, it.head_vectors),
-    }
-    return {name: Source("terms", 0.3, read, Weighting.fit, "term") for name, read in readers.items()}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import xxhash
@@ -72,6 +73,11 @@ class Corpus:
 
     def __len__(self) -> int:
         return len(self.documents)
+
+    @cached_property
+    def memo(self) -> dict[str, Any]:
+        """For what several sources share."""
+        return {}
 
     def take(self, rows: Ints) -> "Corpus":
         return self if len(rows) == len(self) else Corpus([self.documents[row] for row in rows], self.sources)

@@ -14,15 +14,14 @@ from scipy import sparse, special
 from medgraph.arrays import Floats, Ints
 from medgraph.classify import words
 from medgraph.classify.corpus import FOLDS, Corpus
-from medgraph.classify.features import Bag, unit_rows
+from medgraph.classify.features import Bag, Weighting
 from medgraph.classify.state import Stored
 from medgraph.parallel import cores, in_threads
 from medgraph.progress import progress
 
 TELLING = 300  # words for each label
-TREES = 32  # for each label and fold; together, the folds' trees are the forest
+TREES = 640  # for each fold, shared out among the labels; together, the folds' trees are a label's forest
 MOST_EXAMPLES = 2500  # for a tree, with a label and again without it
-_LETTERS = 6  # so that "apoptosis" and "apoptotic" are one cue
 
 
 @dataclass(frozen=True)
@@ -62,39 +61,51 @@ class Forest(Stored):
 @dataclass(frozen=True)
 class Cues(Stored):
     bag: Bag
+    with_terms: bool  # MeSH terms and their ancestors are cues too
+    weighting: Weighting
     linear: Floats  # (cues + 1, labels), the intercept last
     forests: list[Forest]
 
     def scores(self, corpus: Corpus) -> list[Floats]:
-        counts = _counts(self.bag, corpus, _lists(corpus))
+        counts = _counts(self.bag, corpus, _lists(corpus), self.with_terms)
         shares = np.stack([forest.shares(counts) for forest in self.forests], 1)
-        return [unit_rows(counts * self.bag.weights[:-1]) @ self.linear[:-1] + self.linear[-1], _logit(shares)]
+        return [self.weighting(counts) @ self.linear[:-1] + self.linear[-1], _logit(shares)]
 
 
-def fit(corpus: Corpus, targets: Floats, folds: Ints, seed: int) -> tuple[Cues, list[Floats]]:
+def fit(corpus: Corpus, targets: Floats, folds: Ints, seed: int, with_terms: bool) -> tuple[Cues, list[Floats]]:
     """The learners, and each document's scores from the folds that it is not in."""
     lists = _lists(corpus)
     bag = Bag.fit([[*own, ""] for own in lists], least=min(3, len(lists) // 50 + 1))  # "" keeps it from being empty
-    counts = _counts(bag, corpus, lists)
-    linear, linear_scores = _fit_linear(unit_rows(counts * bag.weights[:-1]), targets, folds)
-    forests, shares = _fit_forests(counts, targets, folds, seed)
-    return Cues(bag, linear, forests), [linear_scores, _logit(shares)]
+    counts = _counts(bag, corpus, lists, with_terms)
+    weighting = Weighting.fit(counts)
+    linear, linear_scores = _fit_linear(weighting(counts), targets, folds)
+    forests, shares = _fit_forests(counts, targets, folds, 2 * seed + with_terms)
+    return Cues(bag, with_terms, weighting, linear, forests), [linear_scores, _logit(shares)]
 
 
 def _lists(corpus: Corpus) -> list[list[str]]:
-    return [words.with_pairs([word[:_LETTERS] for word in tokens]) for tokens in corpus.tokens]
+    return [words.with_pairs(words.roots(tokens)) for tokens in corpus.tokens]
 
 
-def _counts(bag: Bag, corpus: Corpus, lists: list[list[str]]) -> sparse.csr_array:
-    """An abstract opens with others' work and ends with its own, so later words count more, and the title most."""
+def _emphasis(places: Floats) -> Floats:
+    """An abstract opens with others' work and ends with its own, so later words count more. A title counts as last."""
+    return np.asarray(0.1 + 2 * places**1.5, np.float32)
 
-    def emphasis(size: int, title: int) -> Floats:
-        ramp = np.linspace(0.3, 1.7, (size + 1) // 2, dtype=np.float32)
-        ramp[:title] = 1.7
-        return np.concatenate([ramp, ramp[1:]])
 
-    titles = (len(head) if it.title else 0 for it, head in zip(corpus.documents, corpus.head_tokens, strict=True))
-    return bag.counts(lists, map(emphasis, map(len, lists), titles)).log1p()
+def _counts(bag: Bag, corpus: Corpus, lists: list[list[str]], with_terms: bool) -> sparse.csr_array:
+    def weights(size: int, title: int) -> Floats:
+        places = np.linspace(0, 1, (size + 1) // 2, dtype=np.float32)
+        places[:title] = 1
+        return _emphasis(np.concatenate([places, places[1:]]))
+
+    titles = [len(head) if it.title else 0 for it, head in zip(corpus.documents, corpus.head_tokens, strict=True)]
+    counts = bag.counts(lists, map(weights, map(len, lists), titles))
+    if with_terms:
+        vocabulary = corpus.sources.vocabulary
+        in_titles = corpus.head_terms * 2 * np.sign(titles, dtype=np.float32)[:, None]
+        terms = (vocabulary.counts(corpus.tokens, _emphasis) + in_titles) @ vocabulary.ancestors
+        counts = sparse.hstack([counts, terms], "csr", np.float32)
+    return counts.log1p()
 
 
 def _logit(shares: Floats) -> Floats:
@@ -126,34 +137,36 @@ def _fit_linear(features: sparse.csr_array, targets: Floats, folds: Ints) -> tup
 def _fit_forests(counts: sparse.csr_array, targets: Floats, folds: Ints, seed: int) -> tuple[list[Forest], Floats]:
     from sklearn.tree import ExtraTreeRegressor
 
-    by_column = counts.tocsc()
+    by_column, each = counts.tocsc(), min(max(TREES // targets.shape[1], 16), 64)
 
     def grow(job: tuple[int, int]) -> tuple[list[tuple[Ints, Any]], Floats]:
         label, fold = job
         truth, random = targets[:, label], np.random.RandomState([seed, label, fold])
         seen = folds != fold if (folds != fold).any() else folds == fold
         totals, having = counts.T @ seen.astype(np.float32), counts.T @ (truth * seen)
-        telling = np.argsort(-np.square(having - totals * truth[seen].mean()) / (totals + 1e-9), kind="stable")
-        telling = telling[:TELLING]
+        rate = truth[seen].mean().clip(1e-6, 1 - 1e-6)
+        lacking = (totals - having).clip(0)
+        g_test = special.rel_entr(having, totals * rate) + special.rel_entr(lacking, totals * (1 - rate))
+        telling = np.argsort(-g_test, kind="stable")[:TELLING]
         sides = [random.permutation(np.flatnonzero(seen & (truth == side)))[:MOST_EXAMPLES] for side in (0, 1)]
         rows, columns = np.concatenate(sides), by_column[:, telling].tocsr()
         table, unseen = columns[rows].toarray("F"), columns[folds == fold].toarray()
         trees = [
-            ExtraTreeRegressor(min_samples_leaf=2, max_features=0.2, max_depth=40, random_state=random)
+            ExtraTreeRegressor(min_samples_leaf=2, max_features=0.25, max_depth=40, random_state=random)
             .fit(table, truth[rows], check_input=False)
             .tree_
-            for _ in range(TREES)
+            for _ in range(each)
         ]
         return [(telling, tree) for tree in trees], np.mean([tree.predict(unseen).ravel() for tree in trees], 0)
 
     forests, shares, trees = [], np.zeros_like(targets), []
     jobs = list(product(range(targets.shape[1]), range(FOLDS)))
-    with progress("Growing trees", len(jobs) * TREES, "trees") as advance:
+    with progress("Growing trees", len(jobs) * each, "trees") as advance:
         for (label, fold), (grown, held_out) in zip(jobs, in_threads(grow, jobs, cores()), strict=True):
             shares[folds == fold, label] = held_out
             trees += grown
             if fold == FOLDS - 1:
                 forests.append(Forest.of(trees))
                 trees = []
-            advance(TREES)
+            advance(each)
     return forests, shares

@@ -73,15 +73,40 @@ class Landmarks(Stored):
 
     @classmethod
     def fit(cls, vectors: Floats, by_column: bool = False) -> "Landmarks":
-        points = vectors[np.random.default_rng(0).permutation(len(vectors))[:LANDMARKS]]
+        points = _some(vectors)
         variances = points.var(0) + 1e-9
         spread = np.sqrt(2 * len(variances) * (variances + 0.01 if by_column else variances.mean(keepdims=True)))
-        values, axes = np.linalg.eigh(_closeness(points, points, spread))
-        kept = values > 1e-3
-        return cls(points, spread, axes[:, kept] / np.sqrt(values[kept]))
+        return cls(points, spread, _whitening(_closeness(points, points, spread)))
 
     def __call__(self, vectors: Floats) -> Floats:
         return _closeness(vectors, self.points, self.spread) @ self.whitening
+
+
+@dataclass(frozen=True)
+class Pairs(Stored):
+    """As Landmarks, for the square of the product of weighted counts: it sees which two occur together."""
+
+    weighting: Weighting
+    points: sparse.csr_array  # (features, landmarks)
+    whitening: Floats
+
+    @classmethod
+    def fit(cls, counts: sparse.csr_array) -> "Pairs":
+        weighting = Weighting.fit(counts)
+        points = weighting(_some(counts))
+        return cls(weighting, points.T.tocsr(), _whitening((points @ points.T).toarray() ** 2))
+
+    def __call__(self, counts: sparse.csr_array) -> Floats:
+        return np.asarray((self.weighting(counts) @ self.points).toarray() ** 2 @ self.whitening)
+
+
+def _some(block: Block) -> Block:
+    return block[np.random.default_rng(0).permutation(block.shape[0])[:LANDMARKS]]
+
+
+def _whitening(kernel: Floats) -> Floats:
+    values, axes = np.linalg.eigh(kernel)
+    return np.asarray(axes[:, values > 1e-3] / np.sqrt(values[values > 1e-3]))
 
 
 def _closeness(vectors: Floats, points: Floats, spread: Floats) -> Floats:

@@ -54,7 +54,7 @@ class Options:
         values["combine"] = choose("way to combine", values.get("combine", cls.combine), ("concat", "max"))
         if values.get("encoder") and (folder := Path(values["encoder"]).expanduser()).is_dir():
             values["encoder"] = str(folder.resolve())
-        limits = {"seed": (0, 2**31), "max_tokens": (16, 8192), "epochs": (1, 1000), "learning_rate": (0, 1)}
+        limits = {"seed": (0, 2**30), "max_tokens": (16, 8192), "epochs": (1, 1000), "learning_rate": (0, 1)}
         for name, (low, high) in (limits | {"neighbours": (1, 200), "threshold": (-1, 1)}).items():
             if name in values and not low <= values[name] <= high:
                 raise InputError(f"{name} must be from {low} to {high:,}, not {values[name]}.")

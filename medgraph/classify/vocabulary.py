@@ -1,6 +1,6 @@
 """MeSH terms with their ancestors, and where a text mentions them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain
@@ -10,7 +10,7 @@ import numpy as np
 from ahocorasick_rs import AhoCorasick, Implementation
 from scipy import sparse
 
-from medgraph.arrays import Ints
+from medgraph.arrays import Floats, Ints
 from medgraph.classify import words
 from medgraph.classify.state import Stored
 
@@ -67,15 +67,24 @@ class Vocabulary(Stored):
     def _automaton(self) -> AhoCorasick:
         return AhoCorasick(self.phrases, store_patterns=False, implementation=Implementation.ContiguousNFA)
 
-    def counts(self, texts: Sequence[list[str]]) -> sparse.csr_array:
-        """(texts, terms): mentions in lists of tokens, also those inside longer ones."""
-        return self.matrix([self.phrase_terms[[match[0] for match in self._find(text)]] for text in texts])
+    def counts(self, texts: Sequence[list[str]], weigh: Callable[[Floats], Floats] | None = None) -> sparse.csr_array:
+        """(texts, terms): mentions in lists of tokens, also those inside longer ones.
 
-    def matrix(self, rows: Sequence[Any]) -> sparse.csr_array:
+        `weigh` gives a mention's weight from its place in the text, which goes from 0 to 1.
+        """
+        found = [np.array(self._find(text), np.int64).reshape(-1, 3) for text in texts]
+        places = (own[:, 1] / (sum(map(len, text)) + len(text)) for own, text in zip(found, texts, strict=True))
+        return self.matrix(
+            [self.phrase_terms[own[:, 0]] for own in found], weigh(np.concatenate([*places])) if weigh else 1
+        )
+
+    def matrix(self, rows: Sequence[Any], weights: Any = 1) -> sparse.csr_array:
         """(lists, terms): how often each list has each term's row."""
         columns = np.fromiter(chain.from_iterable(rows), np.int32)
         owners = np.repeat(np.arange(len(rows), dtype=np.int32), [len(own) for own in rows])
-        return sparse.csr_array((np.ones(len(columns), np.float32), (owners, columns)), (len(rows), len(self.uis)))
+        return sparse.csr_array(
+            (np.full(len(columns), weights, np.float32), (owners, columns)), (len(rows), len(self.uis))
+        )
 
     def mentions(self, text: str) -> list[Mention]:
         """From left to right, the longest that do not overlap."""

@@ -25,6 +25,11 @@ def stem(word: str) -> str:
     return word[:-1] if word.endswith("s") and not word.endswith(("ss", "us", "is")) else word
 
 
+def roots(words: list[str]) -> list[str]:
+    """The first six letters, so that "apoptosis" and "apoptotic" are one."""
+    return [word[:6] for word in words if word[0].isalnum()]
+
+
 def with_pairs(words: list[str]) -> list[str]:
     """The words without punctuation, then each two neighbours."""
     words = [word for word in words if word[0].isalnum()]

@@ -1,0 +1,116 @@
+"""The app in Chromium, and the API calls under it, on a small graph and on one of 50,000 papers."""
+
+from urllib.parse import urlencode
+
+import numpy as np
+
+from benchmarks.classifying import embedded
+from benchmarks.common import Inputs, report, settle, timed
+from medgraph import Workspace, arrays
+from tests.browser import browsing, serving, settled
+
+VISITS = 20
+# Resolves once the script has run to its end and the frame after that is drawn.
+_FOLLOW = """url => new Promise(done => {
+  const app = document.querySelector("[data-test-script-state]");
+  new MutationObserver((_, observer) => {
+    if (app.dataset.testScriptState !== "notRunning") return;
+    observer.disconnect();
+    const charts = () => [...document.querySelectorAll("[data-testid=stVegaLiteChart]")];
+    const drawn = () => charts().every(it => it.querySelector(".marks"));
+    const look = () => requestAnimationFrame(drawn() ? done : look);
+    look();
+  }).observe(app, {attributeFilter: ["data-test-script-state"]});
+  history.pushState({}, "", url);
+  dispatchEvent(new PopStateEvent("popstate"));
+})"""
+
+
+def _sample(workspace: Workspace, count: int) -> list[dict]:
+    """Random indexed papers, each with one of its terms, authors and its journal: busy ones come up most."""
+    return workspace.query(
+        """MATCH (p:Paper) WHERE EXISTS { (p)-[:INDEXED_WITH]->() } AND EXISTS { (p)-[:WRITTEN_BY]->() }
+        WITH p ORDER BY rand() LIMIT $count
+        RETURN p.id AS id, p.title AS title, head([(p)-[:WRITTEN_BY]->(a) | a.name]) AS author,
+          head(COLLECT { MATCH (p)-[:INDEXED_WITH]->(m) RETURN m.ui ORDER BY rand() }) AS ui,
+          head([(p)-[:PUBLISHED_IN]->(j) | j.nlm_id]) AS journal""",
+        {"count": count},
+    )
+
+
+def _workspaces(inputs: Inputs):
+    inputs.topic.embed()
+    yield inputs.topic
+    inputs.topic.db_stop()
+    yield embedded(inputs, "hoc-graph", *inputs.nlm_files)
+
+
+def pages(inputs: Inputs) -> None:
+    """Each visit is to a paper, term, author or journal that was not shown before."""
+    for workspace in _workspaces(inputs):
+        papers, rows = workspace.status()["papers"], _sample(workspace, VISITS + 5)
+        visits = {
+            "overview": ["/"] * len(rows),
+            "search": [f"/search?{urlencode({'q': ' '.join(row['title'].split()[:4])})}" for row in rows],
+            "paper": [f"/paper?id={row['id']}" for row in rows],
+            "term": [f"/term?ui={row['ui']}" for row in rows],
+            "Humans": ["/term?ui=D006801"] * len(rows),
+            "author": [f"/author?{urlencode({'name': row['author']})}" for row in rows],
+            "journal": [f"/journal?id={row['journal']}" for row in rows],
+            **{name: [f"/{name}"] * len(rows) for name in ("map", "classify", "cypher")},
+        }
+        times = {name: [] for name in visits}
+        with serving(workspace.folder) as (_, url), browsing(url) as page:
+            page.goto("/cypher")
+            settled(page)
+            for turn in range(len(rows)):
+                for name, urls in visits.items():
+                    times[name].append(timed(lambda it=urls[turn], page=page: page.evaluate(_FOLLOW, it)))
+                    assert not page.get_by_test_id("stException").count()
+            loads = [timed(lambda it=it, page=page: (page.goto(it), settled(page))) for it in visits["paper"][:5]]
+        report("pages_first_visit", papers=papers, **{name: own[0] for name, own in times.items()})
+        report("pages_p95", papers=papers, **{name: float(np.quantile(own[5:], 0.95)) for name, own in times.items()})
+        report("page_by_url", papers=papers, median=float(np.median(loads)))
+
+
+def calls(inputs: Inputs) -> None:
+    for workspace in _workspaces(inputs):
+        papers, rows, run = workspace.status()["papers"], _sample(workspace, 250), workspace.run()
+        settle()
+        for by, table in (("text", run.text_embedding), ("graph", run.graph_embedding)):
+            span = run.triples.span("paper")
+            vectors, seconds, shares = arrays.unit(table[span]), [], []
+            seeds = run.triples.rows_of([row["id"] for row in rows], "paper") - span.start
+            for row, exact in zip(rows, arrays.nearest(vectors[seeds], vectors, 11)[0], strict=True):
+                found = []
+                seconds.append(timed(lambda: found.extend(workspace.similar(row["id"], by=by))))  # noqa: B023
+                wanted = [key for key in run.triples.keys_at(exact + span.start) if key != row["id"]][:10]
+                shares.append(len({it["id"] for it in found} & {*wanted}) / 10)
+            median, p95 = np.quantile(seconds[50:], [0.5, 0.95]).tolist()
+            report("neighbours", papers=papers, by=by, median=median, p95=p95, recall_at_10=float(np.mean(shares)))
+        questions = {
+            "status": lambda it, row: it.status(),
+            "overview": lambda it, row: it.overview(),
+            "coupling": lambda it, row: it.query("coupling", {"pmid": row["id"]}),
+            "search": lambda it, row: it.search(" ".join(row["title"].split()[:4])),
+            "search_in_term": lambda it, row: it.search(" ".join(row["title"].split()[:4]), mesh=row["ui"]),
+            "similar": lambda it, row: it.similar(row["id"]),
+            "similar_term": lambda it, row: it.similar(row["ui"]),
+            "suggest_cites": lambda it, row: it.suggest("cites", row["id"]),
+            "suggest_mesh": lambda it, row: it.suggest("mesh", row["id"]),
+            "paper": lambda it, row: it.paper(row["id"]),
+            "neighbourhood": lambda it, row: it.neighbourhood(row["id"]),
+            "term": lambda it, row: it.term(row["ui"]),
+            "Humans": lambda it, row: it.term("D006801"),
+            "similar_Humans": lambda it, row: it.similar("D006801"),
+            "journal": lambda it, row: it.journal(row["journal"]),
+            "find_author": lambda it, row: it.find("author", row["author"][-5:]),
+        }
+        medians = {
+            name: float(np.median([timed(lambda: ask(workspace, row)) for row in rows[:20]]))  # noqa: B023
+            for name, ask in questions.items()
+        }
+        report("calls", papers=papers, **medians)
+
+
+BENCHMARKS = [pages, calls]
