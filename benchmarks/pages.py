@@ -48,7 +48,7 @@ def _workspaces(inputs: Inputs):
 def pages(inputs: Inputs) -> None:
     """Each visit is to a paper, term, author or journal that was not shown before."""
     for workspace in _workspaces(inputs):
-        papers, rows = workspace.status()["papers"], _sample(workspace, VISITS + 5)
+        papers, rows = workspace.status()["papers"], _sample(workspace, VISITS + 2)
         visits = {
             "overview": ["/"] * len(rows),
             "search": [f"/search?{urlencode({'q': ' '.join(row['title'].split()[:4])})}" for row in rows],
@@ -69,13 +69,13 @@ def pages(inputs: Inputs) -> None:
                     assert not page.get_by_test_id("stException").count()
             loads = [timed(lambda it=it, page=page: (page.goto(it), settled(page))) for it in visits["paper"][:5]]
         report("pages_first_visit", papers=papers, **{name: own[0] for name, own in times.items()})
-        report("pages_p95", papers=papers, **{name: float(np.quantile(own[5:], 0.95)) for name, own in times.items()})
+        report("pages_p95", papers=papers, **{name: float(np.quantile(own[2:], 0.95)) for name, own in times.items()})
         report("page_by_url", papers=papers, median=float(np.median(loads)))
 
 
 def calls(inputs: Inputs) -> None:
     for workspace in _workspaces(inputs):
-        papers, rows, run = workspace.status()["papers"], _sample(workspace, 250), workspace.run()
+        papers, rows, run = workspace.status()["papers"], _sample(workspace, 150), workspace.run()
         settle()
         for by, table in (("text", run.text_embedding), ("graph", run.graph_embedding)):
             span = run.triples.span("paper")

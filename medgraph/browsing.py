@@ -13,6 +13,11 @@ KINDS = {
     "author": {"label": "Author", "key": "name", "types": "WRITTEN_BY"},
     "journal": {"label": "Journal", "key": "nlm_id", "types": "PUBLISHED_IN"},
 }
+_FOUND_BY = {
+    "term": {"label": "Descriptor", "names": "coalesce(n.terms, [n.name])"},
+    "author": {"names": "[n.name]"},
+    "journal": {"names": "[n.name, n.abbreviation]"},
+}
 _RELATED = 12
 _COUNTED = 1000  # newest papers, on which terms and authors are counted
 
@@ -43,6 +48,12 @@ def journal(database: Database, name: str, k: int, skip: int) -> Row:
     return _named(
         database, "journal", name, min(database.run("find_journals", name=name)[0]["keys"], default=name), k, skip
     )
+
+
+def find(database: Database, kind: str, words: str, k: int) -> list[Row]:
+    parts = words.lower().split()[:20]
+    slots = KINDS[kind] | _FOUND_BY[kind]
+    return database.run("find_names", slots, words=[part.strip(",") for part in parts], whole=" ".join(parts), k=k)
 
 
 def neighbourhood(database: Database, name: str | int, most: int) -> Row:

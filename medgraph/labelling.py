@@ -22,6 +22,7 @@ class Checked:
     entries: list[Entry] = field(default_factory=list)
     documents: list[Document] = field(default_factory=list)
     labels: list[list[str]] = field(default_factory=list)
+    digests: dict[int, str] = field(default_factory=dict)  # by the place of each entry that was found, repeats too
     not_found: list[str | int] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -34,6 +35,7 @@ def check(
     database: Database | None, entries: Sequence[Entry], terms: Vocabulary, headings: bool, known: Sequence[str] = ()
 ) -> Checked:
     checked, found = Checked(), gathering.documents(database, entries, terms, headings)
+    checked.digests = {place: document.digest for place, document in enumerate(found) if document}
     works: dict[tuple[str, str], list[str]] = {}
     conflicts: dict[str | int, str] = {}
     for entry, document, labels in zip(entries, found, unify([it.labels for it in entries], known), strict=True):

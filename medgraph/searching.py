@@ -11,6 +11,7 @@ from medgraph.space import Space
 
 MAX_WORDS = 300  # Lucene takes 1,024 clauses, and a word makes one for each of three fields
 _DEPTH = 100
+_FEW = 3000  # papers, which are quicker to compare exactly than to look for in the index
 _SMOOTHING = 60  # the paper's constant
 
 
@@ -72,9 +73,14 @@ def _by_meaning(database: Database, space: Space, words: str, limits: Row | None
     (vector,) = space.encode([words])
     if limits is None:
         return space.nearest("paper", "text", vector, depth)
-    near = database.run("filter_papers", ids=space.nearest("paper", "text", vector, 10 * depth), **limits)[0]["ids"]
-    if len(near) >= depth:
-        return list(near[:depth])
+    passing = limits["terms"] and database.run("filter_papers_of_terms", most=_FEW + 1, **limits)[0]["ids"]
+    if passing is None or len(passing) > _FEW:
+        near = database.run("filter_papers", ids=space.nearest("paper", "text", vector, 10 * depth), **limits)[0]["ids"]
+        if len(near) >= depth:
+            return list(near[:depth])
+        passing = database.run("filter_papers_of_terms" if passing else "filter_all_papers", most=1 << 62, **limits)[0][
+            "ids"
+        ]
     # The filters are too narrow for the index, so what passes them is compared exactly.
-    cosines = space.cosines("paper", "text", vector, database.run("filter_all_papers", **limits)[0]["ids"])
+    cosines = space.cosines("paper", "text", vector, passing)
     return sorted(cosines, key=lambda id: (-cosines[id], id))[:depth]

@@ -27,8 +27,10 @@ def similar(
     cosines = [space.cosines(among, kind, vector, candidates) for kind, vector in queries.items()]
     scores = {key: sum(own[key] for own in cosines) / len(cosines) for key in set(cosines[0]) & set(cosines[-1])}
     best = sorted(scores, key=lambda key: (-scores[key], key))
-    # A few more than k are described, since a saved run may have papers that were deleted since.
-    rows = database.run(f"explain_{among}", keys=best[: k + 20], papers=keys["paper"], terms=keys["mesh"])[:k]
+    rows: list[Row] = []
+    while best and (missing := k - len(rows)):  # a saved run may have papers that were deleted since
+        rows += database.run(f"explain_{among}", keys=best[:missing], papers=keys["paper"], terms=keys["mesh"])
+        del best[:missing]
     for row in rows:
         row["score"] = round(scores[row["id" if among == "paper" else "ui"]], 4)
         row["reasons"] = _paper_reasons(row) if among == "paper" else _term_reasons(row)

@@ -9,6 +9,7 @@ import numpy as np
 import orjson
 
 from medgraph import embedding, gathering, labelling
+from medgraph.arrays import Flags
 from medgraph.classify import blend, labels, state
 from medgraph.classify.classifier import Classifier
 from medgraph.classify.corpus import Corpus, Labelled
@@ -44,33 +45,35 @@ class Lesson:
         saved = orjson.loads((shelf.model_folder(shelf.describe(name)) / "lesson.json").read_bytes())
         return cls(**saved | {part: [Entry(**entry) for entry in saved[part]] for part in ("entries", "dev")})
 
-    def with_labels(self, given: dict[str, list[str]], first: bool) -> "Lesson":
-        """Add labels that were given one by one. If `first`, they win over the lesson's own for the same paper."""
-        if first:
-            entries, dev = (
-                [it for it in part if given.keys().isdisjoint(it.keys)] for part in (self.entries, self.dev)
-            )
-        else:
-            entries, dev = self.entries, self.dev
-            known = {label.casefold() for entry in entries for label in entry.labels}
-            taken = {key for entry in (*entries, *dev) for key in entry.keys}
-            given = {
-                id: own for id, own in given.items() if id not in taken and known.issuperset(map(str.casefold, own))
-            }
-        return replace(self, entries=entries + [Entry(id, [id], labels=own) for id, own in given.items()], dev=dev)
+    def with_labels(self, given: dict[str, list[str]]) -> tuple["Lesson", list[str]]:
+        """Add the labels that were given one by one, which win over the lesson's own. Also returns warnings."""
+        own = {key: {*map(str.casefold, it.labels)} for it in (*self.entries, *self.dev) for key in it.keys}
+        known, folded = set().union(*own.values()), {id: {*map(str.casefold, it)} for id, it in given.items()}
+        usable = {id: it for id, it in given.items() if folded[id] <= known or not own}
+        problems = {
+            "are not among this task's, and are left out": [id for id in given if id not in usable],
+            "replace those of the examples": [id for id in usable if own.get(id, folded[id]) != folded[id]],
+        }
+        entries, dev = ([it for it in part if usable.keys().isdisjoint(it.keys)] for part in (self.entries, self.dev))
+        entries += [Entry(id, [id], labels=it) for id, it in usable.items()]
+        warnings = [f"Labels given one by one {what}: {some(ids)}." for what, ids in problems.items() if ids]
+        return replace(self, entries=entries, dev=dev), warnings
 
 
 def train(
     store: Store, database: Database | None, name: str, lesson: Lesson, terms: Vocabulary, current: Callable[[], Run]
 ) -> Row:
-    started, options = time.monotonic(), Options.of(lesson.options)
-    if (count := len(lesson.entries) + len(lesson.dev)) > MAX_EXAMPLES:
+    started, options, shelf = time.monotonic(), Options.of(lesson.options), Shelf(store)
+    whole, warnings = lesson.with_labels(shelf.labels(name))
+    if (count := len(whole.entries) + len(whole.dev)) > MAX_EXAMPLES:
         raise InputError(f"There are {count:,} labelled documents, past the limit of {MAX_EXAMPLES:,}. Use a sample.")
-    checked = labelling.check(database, lesson.entries + lesson.dev, terms, options.headings is not False)
-    task, dev = labels.task_of(checked.labels), _dev_rows(checked, lesson)
+    checked = labelling.check(database, whole.entries + whole.dev, terms, options.headings is not False)
+    task, dev = labels.task_of(checked.labels), _dev_rows(checked, whole)
     truth = labels.truth_of(checked.labels, task.labels)
     if rare := [label for label, count in zip(task.labels, truth.sum(0), strict=True) if count == 1]:
-        checked.warn(f"With one example, a label is hardly learned and cannot be scored: {some(rare)}.")
+        warnings.append(f"With one example, a label is hardly learned and cannot be scored: {some(rare)}.")
+    for warning in warnings:
+        checked.warn(warning)
 
     marker = database.marker() if database else {}
     settings = embedding.current_settings(store, marker)
@@ -80,28 +83,15 @@ def train(
     elif options.encoder not in (None, settings.encoder):
         text = (str(options.encoder), "auto")
     reading = sources(store, database, terms, text, keep=True)
-    documents, headings = checked.documents, options.headings
+    headings = options.headings
     if headings is None:
-        headings = not lesson.mesh
-        numbers = database.run("tree_numbers", numbers=[*map(str.upper, task.labels)]) if database else []
-        examples = Labelled(Corpus(documents, reading), truth, task)
-        if headings and (reason := labels.mesh_source(examples, {row["number"] for row in numbers})):
-            checked.warn(
-                f"{reason} So papers' own headings are left out of all that is trained; --headings keeps them."
-            )
-            headings = False
-    if not headings:
-        documents = [replace(document, headings=()) for document in documents]
-
-    run, entity_folder = None, embedding.entity_folder(store) if options.needs_entity_run else None
+        examples = Labelled(Corpus(checked.documents, reading), truth, task)
+        headings = not (lesson.mesh or _derive_from_mesh(database, examples, checked))
+    documents = checked.documents if headings else [replace(it, headings=()) for it in checked.documents]
+    run = _run_for(options, headings, current if embedding.current_folder(store, marker) else None)
+    entity_folder = embedding.entity_folder(store) if options.needs_entity_run else None
     if options.needs_entity_run and not entity_folder:
         raise InputError("There are no vectors of the entity graph. Run `medgraph embed --graph entities`.")
-    if options.needs_run and not embedding.current_folder(store, marker):
-        raise InputError(f"{NO_VECTORS} Or train with --inputs text.")
-    if options.needs_run:
-        run = current() if headings else _without_headings(current())
-    elif options.method == "default" and headings and embedding.current_folder(store, marker):
-        run = current()
     reading = replace(reading, run=run, entity_run=Run.load(entity_folder) if entity_folder else None)
     others = []
     if database and options.method in ("gcn", "gat"):
@@ -133,7 +123,7 @@ def train(
         "not_found": checked.not_found,
         "warnings": checked.warnings,
     }
-    with Shelf(store).replacing(description) as folder:
+    with shelf.replacing(description) as folder:
         state.save(folder, classifier)
         (folder / "lesson.json").write_bytes(orjson.dumps(replace(lesson, entries=[]) if lesson.mesh else lesson))
         if run and not headings:
@@ -141,18 +131,30 @@ def train(
     return description
 
 
-def _dev_rows(checked: labelling.Checked, lesson: Lesson) -> "np.typing.NDArray[np.bool_]":
+def _dev_rows(checked: labelling.Checked, lesson: Lesson) -> Flags:
     """A dev document that repeats a training one counts as training."""
-    from_dev, kept = {id(entry) for entry in lesson.dev}, {id(entry) for entry in checked.entries}
-    pairs = [(id(it) in from_dev, own.digest) for it, own in zip(checked.entries, checked.documents, strict=True)]
-    learned = {digest for is_dev, digest in pairs if not is_dev}
-    dev = np.array([is_dev and digest not in learned for is_dev, digest in pairs])
-    both = [entry.id for entry, pair, own in zip(checked.entries, pairs, dev, strict=True) if pair[0] and not own]
-    keys = {key for entry in lesson.entries for key in entry.keys} - {str(id) for id in checked.not_found}
-    both += [entry.id for entry in lesson.dev if id(entry) not in kept and not keys.isdisjoint(entry.keys)]
-    if both:
+    learned = {checked.digests[place] for place in checked.digests if place < len(lesson.entries)}
+    if both := [
+        it.id for place, it in enumerate(lesson.dev, len(lesson.entries)) if checked.digests.get(place) in learned
+    ]:
         checked.warn(f"In both the training and the dev file, and used for training alone: {some(both)}.")
-    return dev
+    return np.array([document.digest not in learned for document in checked.documents])
+
+
+def _derive_from_mesh(database: Database | None, examples: Labelled, checked: labelling.Checked) -> bool:
+    numbers = database.run("tree_numbers", numbers=[*map(str.upper, examples.task.labels)]) if database else []
+    if reason := labels.mesh_source(examples, {row["number"] for row in numbers}):
+        checked.warn(f"{reason} So papers' own headings are left out of all that is trained; --headings keeps them.")
+    return bool(reason)
+
+
+def _run_for(options: Options, headings: bool, current: Callable[[], Run] | None) -> Run | None:
+    """The graph vectors that the classifier may read."""
+    if not options.needs_run:
+        return current() if current and headings and options.method == "default" else None
+    if not current:
+        raise InputError(f"{NO_VECTORS} Or train with --inputs text.")
+    return current() if headings else _without_headings(current())
 
 
 def _without_headings(run: Run) -> Run:

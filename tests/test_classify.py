@@ -171,6 +171,17 @@ def test_labelling_one_by_one(loaded):
     assert all(pmid % 3 == 1 and pmid > 12 for pmid in found)
     loaded.label("screen", 1, "out")
     assert [it["support"] for it in loaded.train("screen")["classes"]] == [3, 9]
+    loaded.label("screen", 1, None)
+    assert loaded.train("screen")["examples"] == 11
+    report = loaded.train(
+        "screen", [{"pmid": 2, "labels": "in"}, {"pmid": 50, "labels": "in"}, {"pmid": 51, "labels": "out"}]
+    )
+    assert (report["examples"], report["warnings"]) == (
+        13,
+        ["Labels given one by one replace those of the examples: 2."],
+    )
+    assert loaded.train("screen", labelled(20, 29))["examples"] == 9
+    assert len(loaded.labels("screen")) == 11
 
 
 def test_bad_input_is_named(loaded, tmp_path):
@@ -196,7 +207,7 @@ def test_bad_input_is_named(loaded, tmp_path):
     assert (report["accuracy"], "never saw count as errors: new" in report["warnings"][0]) == (0.5, True)
     with pytest.raises(InputError, match="The text is empty"):
         loaded.predict("odd", text=" ")
-    with pytest.raises(PartialError, match="Nor is there a file"):
+    with pytest.raises(PartialError, match="No file has such a name"):
         loaded.predict("odd", "typo.csv")
     loaded.train("two", [{"text": "malaria", "labels": "a"}, {"text": "?", "labels": "b"}])
     assert loaded.predict("two", text="malaria fever")[0]["labels"] == ["a"]

@@ -73,7 +73,7 @@ def test_every_table_format_gives_the_same_entries(tmp_path_factory, rows, separ
     cells = [["ID", "Text", "Label"], *([id, body, "; ".join(labels)] for id, body, labels in rows)]
     csv.writer(text, delimiter=separator).writerows([["My review"], [], *cells])
     book = openpyxl.Workbook()
-    for line in cells:
+    for line in [["Title", "My review"], *cells]:
         book.active.append(line)
     book.save(folder / "a.xlsx")
     records = [{"id": id, "text": body, "labels": labels} for id, body, labels in rows]

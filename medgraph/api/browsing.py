@@ -62,14 +62,10 @@ class Browsing(Base):
 
     def find(self, kind: str, words: str = "", k: int = 20) -> list[Row]:
         """Each "term", "author" or "journal" whose name has all the words, those with most papers first."""
-        from medgraph.browsing import KINDS
+        from medgraph import browsing
 
         check_count(k)
-        slots, parts = KINDS[choose("kind", kind, KINDS)], words.lower().split()[:20]
-        if kind.lower() == "term":
-            slots = slots | {"label": "Descriptor"}
-        wanted = [part.strip(",") for part in parts]
-        return self._database().run("find_names", slots, words=wanted, whole=" ".join(parts), k=k)
+        return browsing.find(self._database(), choose("kind", kind, browsing.KINDS), words, k)
 
     def paper_map(self, by: str = "graph", k: int = 5000) -> Row:
         """Up to `k` `papers` of the `total`, each with `x`, `y` and a `cluster`, from "graph" or "text" vectors."""

@@ -41,9 +41,8 @@ class Classifiers(Base):
         given, options = shelf.labels(name), {key: value for key, value in options.items() if value is not None}
         if mesh and (examples is not None or dev is not None):
             raise InputError("Give labelled documents or --mesh terms, not both.")
-        again = examples is None and not mesh
         lesson = teaching.Lesson(_entries(examples), _entries(dev), mesh, options)
-        if again and (name in shelf.names() or not given):
+        if examples is None and not mesh and (name in shelf.names() or not given):
             saved = teaching.Lesson.saved(shelf, name)
             options = options if "method" in options else saved.options | options
             lesson = teaching.Lesson(saved.entries, lesson.dev or saved.dev, saved.mesh, options)
@@ -54,7 +53,6 @@ class Classifiers(Base):
                 raise InputError(f"No paper is indexed with {' or '.join(lesson.mesh)}, or with anything under it.")
             lesson = teaching.Lesson(entries, [], lesson.mesh, options)
         self._store.create()
-        lesson = lesson.with_labels(given, first=again)
         return teaching.train(self._store, self._database_if_any(), name, lesson, self._vocabulary(), self._run)
 
     def predict(
@@ -80,10 +78,7 @@ class Classifiers(Base):
         missing: list[str | int] = []
         rows = [row for page in self._predictions(name, entries, missing, explain, write, csv) for row in page]
         if missing:
-            files = (
-                " Nor is there a file of that name." if any("." in str(id) or "/" in str(id) for id in missing) else ""
-            )
-            raise PartialError(absent(missing) + files, rows)
+            raise PartialError(f"{absent(missing)} No file has such a name either, and no row gives a text.", rows)
         return rows
 
     def predict_all(self, name: str, explain: bool = False) -> Iterator[Row]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from medgraph.api.base import Base, PathLike, Row
 from medgraph.errors import InputError
+from medgraph.progress import log
 
 if TYPE_CHECKING:
     pass
@@ -73,4 +74,7 @@ class Upkeep(Base):
 
         self.close()
         self._memory.clear()
-        return backup.restore(self._store, self._connection.server, Path(file).expanduser(), replace)
+        restored = backup.restore(self._store, self._connection.server, Path(file).expanduser(), replace)
+        if restored["graph"] and self._connection.external:
+            log.warning("The graph went to the workspace's own server. Unset NEO4J_URI to use it.")
+        return restored

@@ -1,6 +1,7 @@
 """A connection to Neo4j, with its failures turned into messages, and medgraph's claim on the database."""
 
 import logging
+import re
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -163,6 +164,8 @@ class Database:
                 "Check NEO4J_USERNAME and NEO4J_PASSWORD, or the workspace's neo4j/password."
             ) from error
         except exceptions.ConfigurationError as error:
+            if old := re.search(r"Neo4j/[\w.-]+", str(error)):  # too old for the driver's settings
+                self._check_server(old[0])
             raise DatabaseError(f"NEO4J_URI is not an address such as bolt://host:7687: {error}") from error
         except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
             raise DatabaseError(

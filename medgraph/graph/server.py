@@ -35,6 +35,9 @@ _SETTINGS = {
     "db.tx_log.preallocate": "false",  # or an empty store takes 500 MB
     "db.tx_log.rotation.retention_policy": "keep_none",  # or each write-back leaves its size in logs
     "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",  # or stopping takes 10 s
+    # Or a vector index is built in tiny segments and then again in merging them, which triples the time at a million.
+    "internal.dbms.index.vector.population_ram_buffer_size": "32",
+    "internal.dbms.index.vector.post_population_compaction": "NONE",
 }
 _START_SECONDS = 600  # recovery after a crash replays the log first
 

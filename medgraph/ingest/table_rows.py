@@ -163,7 +163,7 @@ def json_lines(lines: Iterable[str], columns: Columns) -> Rows:
 
 
 def excel(content: bytes, columns: Columns) -> Rows:
-    """Every sheet that has a header."""
+    """Every sheet that has a header, which is the row with the most known columns."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -175,4 +175,5 @@ def excel(content: bytes, columns: Columns) -> Rows:
     if not tables:
         raise InputError(f"no sheet has a {columns.wanted}")
     for sheet in tables:
-        yield from _under_header(enumerate(sheet, 1), columns)
+        known = [columns.is_header(row) * sum(map(bool, map(columns.name, row))) for row in sheet[:HEADER_WITHIN]]
+        yield from _under_header(islice(enumerate(sheet, 1), known.index(max(known)), None), columns)
