@@ -37,8 +37,6 @@ services:
       NEO4J_db_tx__log_rotation_retention__policy: keep_none
       NEO4J_dbms_security_allow__csv__import__from__file__urls: "false"
       NEO4J_dbms_usage__report_enabled: "false"
-      NEO4J_internal_dbms_index_vector_population__ram__buffer__size: "32"
-      NEO4J_internal_dbms_index_vector_post__population__compaction: NONE
       NEO4J_client_allow__telemetry: "false"
     ports:
       - 127.0.0.1:7474:7474

@@ -87,7 +87,7 @@ def doc2doc(inputs: Inputs) -> None:
         files = splits(inputs, corpus)
         workspace = inputs.loaded(corpus, files[2:])
         for method in ("gcn", "gat", "netmf"):
-            results = [scored(workspace, *files, method=method, seed=seed) for seed in range(3)]
+            results = [scored(workspace, *files, method=method, seed=seed) for seed in range(2)]
             summary("doc2doc", "macro_f1", results, corpus=corpus, method=method)
         workspace.db_stop()
 
@@ -101,7 +101,7 @@ def literature_graph(inputs: Inputs) -> None:
     review = min(inputs.need("reviews").glob("*.jsonl"), key=lambda path: len(rows(path)))
     workspace = embedded(inputs, review.stem, review)
     for kinds in INPUTS:
-        results = [scored(workspace, *fold, inputs=kinds, **TUNING) for fold in folds(review)]
+        results = [scored(workspace, *fold, inputs=kinds, **TUNING) for fold in folds(review)[:2]]
         summary("literature_graph", "average_precision", results, corpus=review.stem, inputs=kinds)
 
 

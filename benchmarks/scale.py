@@ -1,23 +1,17 @@
-"""Every stage on made-up MEDLINE with stand-in text vectors; training on two ranks, and from disk."""
+"""Every stage on made-up MEDLINE with stand-in text vectors."""
 
-import shutil
-import subprocess
-import sys
 import threading
 import time
 from collections import Counter
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import numpy as np
 import psutil
 
 from benchmarks import synthetic
-from benchmarks.common import MEDGRAPH, Inputs, report, settle, timed
+from benchmarks.common import Inputs, report, timed
 from medgraph import Workspace
-from medgraph.embed import evaluation
-from medgraph.embed.run import Run
 from medgraph.progress import listening
-from medgraph.triples import Triples
 
 EPOCHS = 1  # training takes as long for each further one
 
@@ -101,54 +95,4 @@ def scale_1m(inputs: Inputs) -> None:
     _scale(inputs, 1_000_000)
 
 
-def _trained(command: list) -> dict:
-    """Seconds, and each training process's peak megabytes that no file backs."""
-    start, peaks = time.perf_counter(), Counter()
-    child = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while child.poll() is None:
-        with suppress(psutil.Error):
-            for member in child.children() or [child]:
-                info = member.memory_info()
-                peaks[member.pid] = max(peaks[member.pid], (info.rss - info.shared) >> 20)
-        time.sleep(0.2)
-    if child.returncode:
-        raise RuntimeError(f"failed: {command}")
-    return {"seconds": time.perf_counter() - start, "megabytes": [it for it in peaks.values() if it > 400]}
-
-
-def spread(inputs: Inputs) -> None:
-    """The topic without its dev and test links: in one process, on two ranks, and a part at a time from disk."""
-    shutil.rmtree(folder := inputs.scratch / "spread", ignore_errors=True)
-    inputs.topic.embed()
-    inputs.topic.export_triples(folder)
-    whole = Triples.load(folder)
-    (split := evaluation.split(whole)).train.save(folder)
-    ways = {
-        "one process": MEDGRAPH,
-        "two ranks": [
-            sys.executable,
-            "-m",
-            "torch.distributed.run",
-            "--standalone",
-            "--nproc-per-node=2",
-            "-m",
-            "medgraph",
-        ],
-        "from disk": ["env", "MEDGRAPH_MEMORY_GB=0.3", *MEDGRAPH],
-    }
-    for way, command in ways.items():
-        settle()
-        measured = _trained([*command, "embed", "--folder", folder])
-        run = Run.load(folder)
-        rows = [row for row in evaluation.evaluate(run, whole, split.dev) if row["method"] == "TransE"]
-        report(
-            "spread",
-            way=way,
-            **measured,
-            training=run.record["training_seconds"],
-            ranks=run.record.get("ranks"),
-            mrr={it["relation"]: it["mrr"] for it in rows},
-        )
-
-
-BENCHMARKS = [scale_100k, scale_1m, spread]
+BENCHMARKS = [scale_100k, scale_1m]

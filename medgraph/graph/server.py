@@ -35,9 +35,13 @@ _SETTINGS = {
     "db.tx_log.preallocate": "false",  # or an empty store takes 500 MB
     "db.tx_log.rotation.retention_policy": "keep_none",  # or each write-back leaves its size in logs
     "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",  # or stopping takes 10 s
-    # Or a vector index is built in tiny segments and then again in merging them, which triples the time at a million.
+}
+# Neo4j builds a vector index in small segments. That is quickest, until there are so many that it merges them.
+_LARGE_STORE = 2 << 30
+_LARGE_SETTINGS = {
     "internal.dbms.index.vector.population_ram_buffer_size": "32",
     "internal.dbms.index.vector.post_population_compaction": "NONE",
+    "internal.dbms.index.lucene.max_merge": "16",  # MB; or the next write merges them after all, which delays a stop
 }
 _START_SECONDS = 600  # recovery after a crash replays the log first
 
@@ -180,6 +184,8 @@ class Server:
             "server.bolt.advertised_address": f"127.0.0.1:{port}",
             "server.memory.pagecache.size": f"{max(megabytes // 5, 128)}m",
         }
+        if sum(file.stat().st_size for file in self.data.glob("databases/neo4j/neostore*")) > _LARGE_STORE:
+            settings |= _LARGE_SETTINGS
         config = _configure(self.home, settings)
         self._console.parent.mkdir(exist_ok=True)
         heap = min(max(megabytes // 6, 768), 16_384)
