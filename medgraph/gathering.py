@@ -39,9 +39,9 @@ def documents(
             return None
         fields: Row = {"key": entry.keys[0]} | entry.fields | known | text
         names = (terms.names[terms.rows[it]] if it in terms.rows else it for it in fields.get("headings", ()))
-        fields["headings"] = sorted({name.lower() for name in names}) if headings else ()
+        fields["headings"] = sorted({name.lower() for name in names})
         fields["journal"] = plain_name(fields.get("journal", ""))
-        return Document(**fields)
+        return Document(**fields) if headings else Document(**fields).without_indexing()
 
     return [document(entry) for entry in entries]
 

@@ -87,7 +87,7 @@ def train(
     if headings is None:
         examples = Labelled(Corpus(checked.documents, reading), truth, task)
         headings = not (lesson.mesh or _derive_from_mesh(database, examples, checked))
-    documents = checked.documents if headings else [replace(it, headings=()) for it in checked.documents]
+    documents = checked.documents if headings else [it.without_indexing() for it in checked.documents]
     run = _run_for(options, headings, current if embedding.current_folder(store, marker) else None)
     entity_folder = embedding.entity_folder(store) if options.needs_entity_run else None
     if options.needs_entity_run and not entity_folder:

@@ -48,7 +48,7 @@ def report(found: Row) -> None:
             charts.recall(found["screening"])
     with right:
         if found["sources"]:
-            ui.show(m.section("Weight of each source", m.bars(found["sources"].items(), "{:.0%}")))
+            ui.show(m.section("Weightiest sources", m.bars([*found["sources"].items()][:12], "{:.0%}")))
 
 
 def prediction(row: Row, key: str, loaded: set[str]) -> None:

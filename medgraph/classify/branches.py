@@ -55,10 +55,7 @@ class Branch(Stored):
         priors = {"vector": 0.15, "title vector": 0.15, "wording": 0.2, "all signs": 0.2}
         return {
             f"{name}: terms": Source("terms", 0.35, lambda it: mentioned(it, self.letter), Weighting.fit, "term"),
-            **{
-                f"{name}: near by {way}": Source("terms", it, near(way), Weighting.fit, "term")
-                for way, it in priors.items()
-            },
+            **{f"{name}: near by {way}": Source("terms", it, near(way), Weighting.fit) for way, it in priors.items()},
             f"{name}: pairs of terms": Source("terms", 0.35, together, Pairs.fit),
         }
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -48,6 +48,10 @@ class Document:
     def digest(self) -> str:
         """The same for two records of one text."""
         return xxhash.xxh3_64_hexdigest((self.text.lower() or self.key).encode())
+
+    def without_indexing(self) -> "Document":
+        """Without the MeSH terms that NLM gave it, of which publication types are some."""
+        return replace(self, headings=(), types=())
 
     @property
     def linked(self) -> bool:

@@ -36,7 +36,8 @@ def picture() -> None:
     )
     ui.show(m.quiet(sample, "drag a rectangle to list those inside it"))
     chosen = charts.scatter(points, "label" if colour in models else colour, f"map {by}")
-    if rows := [found["papers"][place] for place in chosen.index]:
+    distances = (chosen[["x", "y"]] - chosen[["x", "y"]].median()).pow(2).sum(axis=1)
+    if rows := [found["papers"][place] for place in distances.sort_values().index]:
         ui.show(m.section(f"{m.count(len(rows), 'paper')} selected"))
         ui.paper_downloads(rows, "selection")
         ui.show(m.papers(rows[:_LISTED]), m.quiet("The downloads have all of them.") if len(rows) > _LISTED else None)
