@@ -3,7 +3,7 @@
 import random
 import shutil
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from benchmarks.common import Inputs, report
@@ -12,7 +12,6 @@ from medgraph.graph.server import Server
 from tests import faults as harness
 
 ROUNDS = 1
-_FREE_MEGABYTES = (0, 3)
 
 
 @contextmanager
@@ -48,28 +47,29 @@ def _again(folder: Path, command: list, expected: str) -> str:
     return "same" if harness.outcome(folder) == expected else "different"
 
 
+def _full_disk(disk: Path, command: list, stage: str | None, before: Path, expected: str) -> None:
+    """The disk fills before the command, or when a stage starts, so that it is Neo4j that cannot write."""
+    with _copy(before, disk / "trial") as folder:
+        process = stage and harness.start(folder, command)
+        if process:
+            next(line for line in process.stderr if line.startswith(stage))
+            process.suspend()
+        with suppress(OSError), (disk / "ballast").open("wb", buffering=0) as ballast:
+            while ballast.write(bytes(1 << 20)):
+                pass
+        if process:
+            process.resume()
+        said = (process or harness.start(folder, command)).communicate()[1]
+        (disk / "ballast").unlink()
+        result = _again(folder, command, expected)
+        report("full_disk", command=command[0], stage=stage, message=said.strip()[-400:], result=result)
+
+
 def faults(inputs: Inputs) -> None:
     steps, delays, trial = _clean(inputs), random.Random(0), inputs.scratch / "trial"
-    for command, _, before, expected in steps if (disk := inputs.paths.get("small_disk")) else ():
-        for free in _FREE_MEGABYTES:
-            with _copy(before, disk / "trial") as folder:
-                if before.exists():
-                    Workspace(folder).db_start()
-                with (disk / "ballast").open("wb") as ballast:
-                    ballast.writelines(bytes(1 << 20) for _ in range((shutil.disk_usage(disk).free >> 20) - free))
-                try:
-                    said = harness.finish(process := harness.start(folder, command), may_fail=True)
-                except AssertionError as error:
-                    said = f"TRACEBACK {error}"
-                (disk / "ballast").unlink()
-                message = said.strip()[-260:] if process.returncode else None
-                report(
-                    "full_disk",
-                    command=command[0],
-                    free=free,
-                    message=message,
-                    result=_again(folder, command, expected),
-                )
+    for command, stages, before, expected in steps if (disk := inputs.paths.get("small_disk")) else ():
+        for stage in (None, *(it for it in stages if it.startswith(("Importing", "Writing")))):
+            _full_disk(disk, command, stage, before, expected)
 
     (first, *_), (second, _, _, loaded), (embed, _, unembedded, embedded), (_, _, whole, _) = steps
     for commands, before, expected in (

@@ -1,7 +1,13 @@
 """`python -m benchmarks faults` has many more trials, and a full disk."""
 
+import resource
+
+import psutil
+import pytest
+
+from medgraph.errors import DatabaseError
 from tests import faults
-from tests.fixtures import dump
+from tests.fixtures import column, dump
 
 
 def test_killed_commands_end_as_a_clean_run(own, workspace, tmp_path, monkeypatch):
@@ -33,3 +39,15 @@ def test_two_writers_at_once(workspace, tmp_path):
     for command in loads:
         workspace.load(*command[1:])
     assert dump(workspace) == together
+
+
+def test_a_server_that_could_not_write_is_restarted(own):
+    """A limit on the size of its files fails its writes as a full disk does."""
+    workspace = own()
+    workspace.db_start()
+    workspace.query("CREATE (:Note {n: 1})", write=True)
+    psutil.Process(workspace._database().address.pid).rlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+    with pytest.raises(DatabaseError, match="its disk is full"):
+        workspace.query("CREATE (:Note {n: 2})", write=True)
+    workspace.query("CREATE (:Note {n: 3})", write=True)
+    assert column(workspace, "MATCH (note:Note) RETURN note.n ORDER BY note.n") == [1, 3]

@@ -89,6 +89,11 @@ def test_newer_formats_are_refused(workspace, address, tmp_path):
         workspace.status()
 
 
+def test_an_old_server_is_named(address):
+    with Database(address) as database, pytest.raises(DatabaseError, match=r"runs Neo4j 5\.26\.30; medgraph needs"):
+        database._check_server("Neo4j/5.26.30")
+
+
 def test_a_mistyped_workspace_is_not_created(tmp_path):
     with pytest.raises(InputError, match="There is no workspace"):
         Workspace(tmp_path / "typo").query("RETURN 1")

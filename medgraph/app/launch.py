@@ -33,6 +33,8 @@ def serve(workspace: Path, host: str, port: int | None) -> None:
         raise InputError(f"Cannot listen on {host}:{port or 8501} ({error.strerror}). Choose another --port.") from None
     arguments = [f"--{name}={value}" for name, value in _SETTINGS.items()] + [f"--server.address={host}"]
     arguments += [f"--server.port={port}"] if port else []
+    if host in ("0.0.0.0", "::"):  # or Streamlit asks a web service for this machine's public address
+        arguments.append("--browser.serverAddress=localhost")
     if host in _LOOPBACK:  # so that no web site can reach it by pointing its own name at this machine
         arguments += [f"--server.allowedHosts={name}" for name in _LOOPBACK]
     else:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from medgraph.graph.database import Database
+from medgraph.graph.database import BrokenError, Database
 from medgraph.graph.server import Address, Server
 
 
@@ -26,17 +26,25 @@ class Connection:
         """A checked connection. A server that has been stopped meanwhile is started again."""
         self._check()
         with self._lock:
-            address = self.external or self.server.start()
-            if self._database is None or self._database.address != address:
-                self.close()
-                database = Database(address)
-                try:
-                    database.marker()
-                except BaseException:
-                    database.close()
+            try:
+                return self._open()
+            except BrokenError:
+                if self.external:
                     raise
-                self._database = database
-            return self._database
+                return self._open()
+
+    def _open(self) -> Database:
+        address = self.external or self.server.start()
+        if self._database is None or self._database.address != address:
+            self.close()
+            database = Database(address) if self.external else Database(address, lambda: self.server.kill(address))
+            try:
+                database.marker()
+            except BaseException:
+                database.close()
+                raise
+            self._database = database
+        return self._database
 
     def close(self) -> None:
         if self._database:

@@ -18,11 +18,17 @@ from medgraph.graph.server import Address
 SCHEMA_VERSION = 1
 OLDEST_SERVER = (2026, 1)  # the first with the SEARCH clause
 
+_BROKEN = re.compile("critical error|Could not append transaction|Could not apply the transaction|No space left")
+
 Row = dict[str, Any]
 T = TypeVar("T")
 
 # The driver logs each retry and lost connection; what matters arrives as an exception.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
+
+
+class BrokenError(DatabaseError):
+    """Neo4j failed to write, and takes no more work until it is restarted."""
 
 
 class _Unprinted(list[Any]):
@@ -45,8 +51,8 @@ class Transaction:
 
 
 class Database:
-    def __init__(self, address: Address) -> None:
-        self.address = address
+    def __init__(self, address: Address, on_broken: Callable[[], None] = lambda: None) -> None:
+        self.address, self._on_broken = address, on_broken
         with self._explaining():
             self._driver = neo4j.GraphDatabase.driver(
                 address.uri,
@@ -173,6 +179,13 @@ class Database:
                 "if set, is right; then run the command again."
             ) from error
         except exceptions.Neo4jError as error:
+            if ".DatabaseError." in (error.code or "") and _BROKEN.search(error.message or ""):
+                self._on_broken()
+                restart = "" if self.address.pid else ", restart Neo4j"
+                raise BrokenError(
+                    f"Neo4j could not write, most likely because its disk is full. Make room{restart}, "
+                    "and run the command again."
+                ) from error
             kind = InputError if ".ClientError.Statement." in (error.code or "") else DatabaseError
             raise kind(f"Neo4j: {error.message}") from error
         except (OverflowError, UnicodeEncodeError) as error:  # from packing the parameters

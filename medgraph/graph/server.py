@@ -8,7 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,6 +43,7 @@ _LARGE_SETTINGS = {
     "internal.dbms.index.vector.post_population_compaction": "NONE",
     "internal.dbms.index.lucene.max_merge": "16",  # MB; or the next write merges them after all, which delays a stop
 }
+_LEAST_DISK = 20 << 20
 _START_SECONDS = 600  # recovery after a crash replays the log first
 
 
@@ -83,6 +84,8 @@ class Server:
         with self._locked():
             if address := self.address():
                 return address
+            if shutil.disk_usage(self.home).free < _LEAST_DISK:
+                raise DatabaseError(f"The disk of {self.home} is full, so Neo4j cannot start. Make room.")
             prepare_class_cache()
             log.info("Starting Neo4j")
             address = self._start(*_cached_classes("server"))
@@ -97,12 +100,13 @@ class Server:
             if not (process := self._process()):
                 return False
             write_json(self._state_file, self._state() | {"ready": False})
-            with suppress(psutil.NoSuchProcess):
-                process.terminate()
-                # Not wait(): under an init that reaps nothing, the process stays a zombie for ever.
-                while process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1:
-                    time.sleep(0.02)
+            _end(process, process.terminate)
             return True
+
+    def kill(self, address: Address) -> None:
+        """For a server that can no longer write. Its next start recovers from its log."""
+        if (process := self._process()) and process.pid == address.pid:
+            _end(process, process.kill)
 
     @contextmanager
     def stopped(self) -> Iterator[None]:
@@ -233,6 +237,14 @@ class Server:
         log.debug(result.stdout)
         if result.returncode:
             raise DatabaseError(f"Neo4j's `{' '.join(arguments[:2])}` failed: {_cause(result.stdout)}")
+
+
+def _end(process: psutil.Process, signal: Callable[[], None]) -> None:
+    with suppress(psutil.NoSuchProcess):
+        signal()
+        # Not wait(): under an init that reaps nothing, the process stays a zombie for ever.
+        while process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1:
+            time.sleep(0.02)
 
 
 def prepare_class_cache() -> None:
