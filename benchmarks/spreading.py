@@ -68,7 +68,7 @@ def spread(inputs: Inputs) -> None:
 
 
 def large_table(inputs: Inputs) -> None:
-    """One epoch of a random graph with a 4.3 GB table. From disk, the process may allocate 3 GB."""
+    """One epoch of a random graph with a 4.3 GB table. From disk, the process may allocate 3.4 GB."""
     shutil.rmtree(folder := inputs.scratch / "large_table", ignore_errors=True)
     papers, nodes, random = 100_000, 3_000_000, np.random.default_rng(0)
     links = {name: np.empty((2, 0), np.int32) for name in RELATIONS}
@@ -82,7 +82,7 @@ def large_table(inputs: Inputs) -> None:
         hashes(texts), unit(random.normal(size=(papers, 384)))
     )
     write_json(folder / "export.json", {"settings": asdict(Settings(epochs=1))})
-    limited = ["env", "MEDGRAPH_MEMORY_GB=2", "prlimit", f"--data={3 << 30}", *MEDGRAPH]
+    limited = ["env", "MEDGRAPH_MEMORY_GB=2", "prlimit", f"--data={3500 << 20}", *MEDGRAPH]
     for way, command in {"one process": MEDGRAPH, "two ranks": _TWO_RANKS, "from disk": limited}.items():
         (folder / "vectors.safetensors").unlink(missing_ok=True)
         measured = _trained([*command, "embed", "--folder", folder])

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from medgraph.arrays import Flags, Floats
+from medgraph.arrays import Flags, Floats, Ints
 from medgraph.embed import batches, paging
 from medgraph.embed.checkpoint import Checkpoint
 from medgraph.embed.interactions import interaction_of
@@ -66,16 +66,11 @@ def train(
         for epoch in range(done, settings.epochs):
             seed = settings.seed * ranks.size + ranks.rank if ranks else settings.seed
             generator = batches.generator(seed, epoch, device)
-            if not part_rows:
+            if part_rows:
+                for rows, part in paging.parts(triples, part_rows, np.random.default_rng([seed, epoch])):
+                    sweep.part(state, rows, part, generator)
+            else:
                 sweep(state, groups, generator)
-            for rows, part in (
-                paging.parts(triples, part_rows, np.random.default_rng([seed, epoch])) if part_rows else ()
-            ):
-                held = {name: state[name][rows].to(device) for name in ("nodes", "nodes_squares")}
-                sweep(state | held, batches.repeated(batches.groups(part, device), part), generator)
-                while held:
-                    name, table = held.popitem()
-                    state[name][rows] = table.cpu()
             if checkpoint:
                 checkpoint.offer(state, epoch + 1)
     for array, name in ((nodes, "nodes"), (relations, "relations")):
@@ -93,6 +88,14 @@ class _Sweep:
     whole_step: Callable[[Steps, Ids], None]  # for batches of the full size: one shape, one compilation
     ranks: "Ranks | None"
     advance: Callable[[int], object]
+
+    def part(self, state: dict[str, Tensor], rows: Ints, part: Triples, generator: torch.Generator) -> None:
+        """On a copy of its rows, which is gone before the next part is read."""
+        device = str(generator.device)
+        held = {name: state[name][rows].to(device) for name in ("nodes", "nodes_squares")}
+        self(state | held, batches.repeated(batches.groups(part, device), part), generator)
+        for name, table in held.items():
+            state[name][rows] = table.cpu()
 
     def __call__(self, state: dict[str, Tensor], groups: list[batches.Group], generator: torch.Generator) -> None:
         interaction = interaction_of(self.settings.model)
