@@ -96,7 +96,7 @@ def literature_graph(inputs: Inputs) -> None:
     """The corpora are loaded beside the NLM files, whose headings train the terms' vectors."""
     workspace = embedded(inputs, "hoc-graph", *inputs.nlm_files, *splits(inputs, "hoc"))
     for kinds in INPUTS:
-        results = [scored(workspace, *splits(inputs, "hoc"), inputs=kinds, seed=seed, **TUNING) for seed in range(2)]
+        results = [scored(workspace, *splits(inputs, "hoc"), inputs=kinds, **TUNING)]
         summary("literature_graph", "micro_f1", results, corpus="hoc", inputs=kinds)
     review = min(inputs.need("reviews").glob("*.jsonl"), key=lambda path: len(rows(path)))
     workspace = embedded(inputs, review.stem, review)

@@ -1,4 +1,4 @@
-"""Classification over a graph of documents (Koloski and others 2023): transductive GCN and GAT, inductive NetMF."""
+"""Classification over a graph of documents (Koloski and others): transductive GCN and GAT, inductive NetMF."""
 
 from collections import Counter
 from collections.abc import Callable
