@@ -6,6 +6,7 @@ import random
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -117,7 +118,7 @@ def test_links_and_the_tree_add_what_the_text_lacks(workspace, tmp_path):
     )
     (row,) = workspace.predict("nerves", text=f"Alzheimer's disease {filler(99)}", explain=True)
     assert row["labels"] == ["brain"]
-    assert {"kind": "term", "name": "Nervous System Diseases"}.items() <= row["evidence"][0].items()
+    assert {it["name"] for it in row["evidence"] if it["kind"] == "term"} == {"Dementia", "Nervous System Diseases"}
 
 
 def test_labels_from_mesh_do_not_leak(workspace, tmp_path, tiny_bert):
@@ -147,7 +148,7 @@ def test_a_replaced_run_is_never_used(loaded, tiny_bert):
     loaded.embed(epochs=2)
     rows = [row | {"labels": ["early" if row["pmid"] < 45 else "late"]} for row in labelled(1, 90)]
     assert loaded.train("plain", rows)["embedding_run"] == loaded.run().id
-    loaded.train("tuned", rows, method="literature-graph", encoder=tiny_bert, epochs=1)
+    loaded.train("tuned", rows, method="literature-graph", encoder=Path(tiny_bert), epochs=1)
     before = loaded.predict("plain", 100)
     loaded.embed(seed=1)
     after = loaded.predict("plain", 100)

@@ -93,6 +93,8 @@ def test_ids_stay_as_given(tmp_path):
     assert [(it.id, it.keys[0]) for it in examples.from_rows(rows)] == [
         ("0007", "doc:0007"), ("PMID: 12", "12"), (13, "13"), ("W1", "14"), (0, "doc:0")
     ]  # fmt: skip
+    (from_pandas,) = examples.from_rows([{"id": np.nan, "pmid": 15.0, "title": np.nan}])
+    assert (from_pandas.id, from_pandas.keys, from_pandas.fields) == (15, ["15"], {})
     (record,) = examples.read(write(tmp_path, "a.xml", article_set(article(5, authors=["A Roe"], mesh=["D000007"]))))
     assert (record.id, record.fields["authors"], record.fields["headings"]) == ("5", ["A Roe"], ["Malaria"])
 

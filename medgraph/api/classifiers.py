@@ -41,17 +41,17 @@ class Classifiers(Base):
         given, options = shelf.labels(name), {key: value for key, value in options.items() if value is not None}
         if mesh and (examples is not None or dev is not None):
             raise InputError("Give labelled documents or --mesh terms, not both.")
-        lesson = teaching.Lesson(_entries(examples), _entries(dev), mesh, options)
+        entries, tried = _entries(examples), _entries(dev)
         if examples is None and not mesh and (name in shelf.names() or not given):
             saved = teaching.Lesson.saved(shelf, name)
             options = options if "method" in options else saved.options | options
-            lesson = teaching.Lesson(saved.entries, lesson.dev or saved.dev, saved.mesh, options)
-        Options.of(options)
-        if lesson.mesh:
-            entries = gathering.mesh_task(self._database(), lesson.mesh, teaching.MESH_EXAMPLES)
+            entries, tried, mesh = saved.entries, tried or saved.dev, saved.mesh
+        checked = Options.of(options)
+        if mesh:
+            entries = gathering.mesh_task(self._database(), mesh, teaching.MESH_EXAMPLES)
             if not any(entry.labels for entry in entries):
-                raise InputError(f"No paper is indexed with {' or '.join(lesson.mesh)}, or with anything under it.")
-            lesson = teaching.Lesson(entries, [], lesson.mesh, options)
+                raise InputError(f"No paper is indexed with {' or '.join(mesh)}, or with anything under it.")
+        lesson = teaching.Lesson(entries, tried, mesh, {key: getattr(checked, key.lower()) for key in options})
         self._store.create()
         return teaching.train(self._store, self._database_if_any(), name, lesson, self._vocabulary(), self._run)
 

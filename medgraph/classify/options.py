@@ -52,8 +52,9 @@ class Options:
             chosen = {choose(name.rstrip("s"), part, choices) for part in parts}
             values[name] = [choice for choice in choices if choice in chosen]
         values["combine"] = choose("way to combine", values.get("combine", cls.combine), ("concat", "max"))
-        if values.get("encoder") and (folder := Path(values["encoder"]).expanduser()).is_dir():
-            values["encoder"] = str(folder.resolve())
+        if encoder := values.pop("encoder", None):
+            folder = Path(encoder).expanduser()
+            values["encoder"] = str(folder.resolve() if folder.is_dir() else encoder)
         limits = {"seed": (0, 2**30), "max_tokens": (16, 8192), "epochs": (1, 1000), "learning_rate": (0, 1)}
         for name, (low, high) in (limits | {"neighbours": (1, 200), "threshold": (-1, 1)}).items():
             if name in values and not low <= values[name] <= high:

@@ -1,5 +1,6 @@
 """Documents to learn from or to classify, each with its id as it was given and with its labels."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -50,7 +51,9 @@ def read(path: Path) -> list[Entry]:
 
 def from_rows(rows: Iterable[Mapping[str, Any]]) -> list[Entry]:
     """Rows of a document table that are in memory. They count as lines from 1."""
-    cells = [(number, table_rows.cells_of(row, table_rows.EXAMPLES)) for number, row in enumerate(rows, 1)]
+    # pandas has NaN for an empty cell.
+    filled = ({name: it for name, it in row.items() if not (isinstance(it, float) and math.isnan(it))} for row in rows)
+    cells = [(number, table_rows.cells_of(row, table_rows.EXAMPLES)) for number, row in enumerate(filled, 1)]
     return [_entry(entry) for entry in documents.entries(lambda: iter(cells))]
 
 
