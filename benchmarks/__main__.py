@@ -6,7 +6,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from benchmarks import classifying, faults, learning, loading, pages, quality, scale, serving, spreading
+from benchmarks import classifying, faults, interfaces, learning, loading, pages, quality, scale, serving, spreading
 from benchmarks.common import Inputs, report
 from medgraph.embed.encoder import best_device
 from medgraph.graph.server import Server
@@ -14,7 +14,7 @@ from medgraph.parallel import cores
 
 BENCHMARKS = {
     function.__name__: function
-    for module in (loading, serving, learning, quality, classifying, pages, scale, spreading, faults)
+    for module in (loading, serving, learning, quality, classifying, interfaces, pages, scale, spreading, faults)
     for function in module.BENCHMARKS
 }
 

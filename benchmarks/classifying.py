@@ -135,9 +135,6 @@ def classifier_speed(inputs: Inputs) -> None:
         ],
     }
     report("classifier_speed", **{f"one_{kind}_p95": float(np.quantile(own, 0.95)) for kind, own in one.items()})
-    cli = process(*MEDGRAPH, "predict", "speed", papers[-1]["pmid"], "-w", workspace.folder)
-    rate = len(papers) / timed(lambda: workspace.save_predictions("speed"))
-    report("classifier_speed", cli_one=cli, papers_a_second_written=rate)
 
 
 BENCHMARKS = [default_method, screening, doc2doc, literature_graph, classifier_speed]

@@ -1,4 +1,4 @@
-"""The app in Chromium, and the API calls under it, on a small graph and on one of 50,000 papers."""
+"""The app in Chromium, and the search for neighbours under it, on a small graph and on one of 50,000 papers."""
 
 from urllib.parse import urlencode
 
@@ -26,7 +26,7 @@ _FOLLOW = """url => new Promise(done => {
 })"""
 
 
-def _sample(workspace: Workspace, count: int) -> list[dict]:
+def sample(workspace: Workspace, count: int) -> list[dict]:
     """Random indexed papers, each with one of its terms, authors and its journal: busy ones come up most."""
     return workspace.query(
         """MATCH (p:Paper) WHERE EXISTS { (p)-[:INDEXED_WITH]->() } AND EXISTS { (p)-[:WRITTEN_BY]->() }
@@ -38,7 +38,7 @@ def _sample(workspace: Workspace, count: int) -> list[dict]:
     )
 
 
-def _workspaces(inputs: Inputs):
+def workspaces(inputs: Inputs):
     inputs.topic.embed()
     yield inputs.topic
     inputs.topic.db_stop()
@@ -47,8 +47,8 @@ def _workspaces(inputs: Inputs):
 
 def pages(inputs: Inputs) -> None:
     """Each visit is to a paper, term, author or journal that was not shown before."""
-    for workspace in _workspaces(inputs):
-        papers, rows = workspace.status()["papers"], _sample(workspace, VISITS + 2)
+    for workspace in workspaces(inputs):
+        papers, rows = workspace.status()["papers"], sample(workspace, VISITS + 2)
         visits = {
             "overview": ["/"] * len(rows),
             "search": [f"/search?{urlencode({'q': ' '.join(row['title'].split()[:4])})}" for row in rows],
@@ -73,9 +73,9 @@ def pages(inputs: Inputs) -> None:
         report("page_by_url", papers=papers, median=float(np.median(loads)))
 
 
-def calls(inputs: Inputs) -> None:
-    for workspace in _workspaces(inputs):
-        papers, rows, run = workspace.status()["papers"], _sample(workspace, 150), workspace.run()
+def neighbours(inputs: Inputs) -> None:
+    for workspace in workspaces(inputs):
+        papers, rows, run = workspace.status()["papers"], sample(workspace, 150), workspace.run()
         settle()
         for by, table in (("text", run.text_embedding), ("graph", run.graph_embedding)):
             span = run.triples.span("paper")
@@ -88,29 +88,6 @@ def calls(inputs: Inputs) -> None:
                 shares.append(len({it["id"] for it in found} & {*wanted}) / 10)
             median, p95 = np.quantile(seconds[50:], [0.5, 0.95]).tolist()
             report("neighbours", papers=papers, by=by, median=median, p95=p95, recall_at_10=float(np.mean(shares)))
-        questions = {
-            "status": lambda it, row: it.status(),
-            "overview": lambda it, row: it.overview(),
-            "coupling": lambda it, row: it.query("coupling", {"pmid": row["id"]}),
-            "search": lambda it, row: it.search(" ".join(row["title"].split()[:4])),
-            "search_in_term": lambda it, row: it.search(" ".join(row["title"].split()[:4]), mesh=row["ui"]),
-            "similar": lambda it, row: it.similar(row["id"]),
-            "similar_term": lambda it, row: it.similar(row["ui"]),
-            "suggest_cites": lambda it, row: it.suggest("cites", row["id"]),
-            "suggest_mesh": lambda it, row: it.suggest("mesh", row["id"]),
-            "paper": lambda it, row: it.paper(row["id"]),
-            "neighbourhood": lambda it, row: it.neighbourhood(row["id"]),
-            "term": lambda it, row: it.term(row["ui"]),
-            "Humans": lambda it, row: it.term("D006801"),
-            "similar_Humans": lambda it, row: it.similar("D006801"),
-            "journal": lambda it, row: it.journal(row["journal"]),
-            "find_author": lambda it, row: it.find("author", row["author"][-5:]),
-        }
-        medians = {
-            name: float(np.median([timed(lambda: ask(workspace, row)) for row in rows[:20]]))  # noqa: B023
-            for name, ask in questions.items()
-        }
-        report("calls", papers=papers, **medians)
 
 
-BENCHMARKS = [pages, calls]
+BENCHMARKS = [pages, neighbours]

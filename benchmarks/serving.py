@@ -1,7 +1,6 @@
-"""Moving triples and vectors through Neo4j, refreshing, and the commands that people wait for."""
+"""Moving triples and vectors through Neo4j, and refreshing."""
 
 import gzip
-import statistics
 
 import numpy as np
 from lxml import etree
@@ -63,32 +62,6 @@ def _set_from_lists(graph, triples, papers, table) -> None:
             session.run(SET_FROM_LISTS, rows=[{"id": id, "text": row, "graph": row} for id, row in pairs]).consume()
 
 
-def commands(inputs: Inputs) -> None:
-    workspace = inputs.topic
-    workspace.embed()
-    pmids = [row["id"] for row in workspace.query("MATCH (p:Paper) RETURN p.id AS id ORDER BY p.title LIMIT 5")]
-    calls = {
-        "query": (
-            lambda pmid: ["query", "coupling", "-p", f"pmid={pmid}"],
-            lambda pmid: workspace.query("coupling", {"pmid": pmid}),
-        ),
-        "similar": (lambda pmid: ["similar", pmid], workspace.similar),
-        "search": (lambda pmid: ["search", f"memory {pmid}"], lambda pmid: workspace.search(f"memory {pmid}")),
-        "suggest": (lambda pmid: ["suggest", "cites", pmid], lambda pmid: workspace.suggest("cites", pmid)),
-        "embed, nothing to do": (lambda _: ["embed"], lambda _: workspace.embed()),
-        "load, already loaded": (
-            lambda _: ["load", *inputs.topic_files],
-            lambda _: workspace.load(*inputs.topic_files),
-        ),
-    }
-    settle()
-    report("commands", command="--help", cli_s=statistics.median(process(*MEDGRAPH, "--help") for _ in pmids))
-    for name, (arguments, call) in calls.items():
-        cli = statistics.median(process(*MEDGRAPH, *arguments(pmid), "-w", workspace.folder) for pmid in pmids)
-        python = statistics.median(timed(lambda: call(pmid)) for pmid in pmids)  # noqa: B023
-        report("commands", command=name, cli_s=cli, python_s=python)
-
-
 def refresh(inputs: Inputs) -> None:
     """A full `embed` of 99% of the topic's papers, then one after the rest are loaded."""
     early, late, others = etree.Element("PubmedArticleSet"), etree.Element("PubmedArticleSet"), []
@@ -107,4 +80,4 @@ def refresh(inputs: Inputs) -> None:
     report("refresh", full_s=seconds[0], refresh_s=seconds[1], share=seconds[1] / seconds[0])
 
 
-BENCHMARKS = [triples_out, write_back, commands, refresh]
+BENCHMARKS = [triples_out, write_back, refresh]

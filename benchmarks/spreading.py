@@ -26,8 +26,8 @@ _TWO_RANKS = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--
 
 
 def _trained(command: list) -> dict:
-    """Seconds, and each training process's peak megabytes that no file backs."""
-    start, peaks = time.perf_counter(), Counter()
+    """Seconds, each training process's peak megabytes that no file backs, and the gigabytes read from disk."""
+    start, peaks, read = time.perf_counter(), Counter(), psutil.disk_io_counters().read_bytes
     child = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while child.poll() is None:
         with suppress(psutil.Error):
@@ -37,7 +37,11 @@ def _trained(command: list) -> dict:
         time.sleep(0.2)
     if child.returncode:
         raise RuntimeError(f"failed: {command}")
-    return {"seconds": time.perf_counter() - start, "megabytes": [it for it in peaks.values() if it > 400]}
+    return {
+        "seconds": time.perf_counter() - start,
+        "megabytes": [it for it in peaks.values() if it > 400],
+        "GB read": (psutil.disk_io_counters().read_bytes - read) / 2**30,
+    }
 
 
 def spread(inputs: Inputs) -> None:
@@ -68,7 +72,7 @@ def spread(inputs: Inputs) -> None:
 
 
 def large_table(inputs: Inputs) -> None:
-    """One epoch of a random graph with a 4.3 GB table. From disk, the process may allocate 3.4 GB."""
+    """One epoch of a random graph with a 4.3 GB table. From disk, all but 3 GB of the memory is taken. Turn swap off."""
     shutil.rmtree(folder := inputs.scratch / "large_table", ignore_errors=True)
     papers, nodes, random = 100_000, 3_000_000, np.random.default_rng(0)
     links = {name: np.empty((2, 0), np.int32) for name in RELATIONS}
@@ -82,10 +86,11 @@ def large_table(inputs: Inputs) -> None:
         hashes(texts), unit(random.normal(size=(papers, 384)))
     )
     write_json(folder / "export.json", {"settings": asdict(Settings(epochs=1))})
-    limited = ["env", "MEDGRAPH_MEMORY_GB=2", "prlimit", f"--data={3500 << 20}", *MEDGRAPH]
-    for way, command in {"one process": MEDGRAPH, "two ranks": _TWO_RANKS, "from disk": limited}.items():
+    for way, command in {"one process": MEDGRAPH, "two ranks": _TWO_RANKS, "from disk": MEDGRAPH}.items():
         (folder / "vectors.safetensors").unlink(missing_ok=True)
+        taken = np.ones(psutil.virtual_memory().available - (3 << 30) if way == "from disk" else 0, np.uint8)
         measured = _trained([*command, "embed", "--folder", folder])
+        del taken
         report("large_table", way=way, **measured, training=describe(folder)["training_seconds"])
     shutil.rmtree(folder)
 

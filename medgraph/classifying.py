@@ -62,7 +62,8 @@ class Predictor:
     def __init__(self, store: Store, database: Database | None, saved: Saved, current: Callable[[], Run]) -> None:
         self._database, self._classifier, self._headings = database, saved.classifier, saved.description["headings"]
         about = saved.description
-        text = about["encoder"], about["pooling"]
+        self._text = text = about["encoder"], about["pooling"]
+        self._current = current
         if encoder_for(*text).id != about["encoder_id"]:
             raise InputError(f"The encoder {text[0]} has changed since {about['name']!r} was trained. {_again(about)}")
         run = saved.own_run
@@ -107,10 +108,10 @@ class Predictor:
             raise InputError("No document has a label. Put the true ones in a column named 'labels'.")
         if unseen := sorted({label for own in checked.labels for label in own} - set(known)):
             checked.warn(f"Labels that training never saw count as errors: {some(unseen)}. It saw {some(known)}.")
-        pages = (checked.documents[start : start + PAGE] for start in range(0, len(checked.documents), PAGE))
-        chances = np.concatenate([classifier.with_baseline(Corpus(page, self._sources)) for page in pages], 1)
         rows = np.array([classifier.examples.find(document) for document in checked.documents])
-        chances[:, rows >= 0] = classifier.examples.held_out[:, rows[rows >= 0]]
+        chances, new = classifier.examples.held_out[:, rows], np.flatnonzero(rows < 0)
+        for page in (new[start : start + PAGE] for start in range(0, len(new), PAGE)):
+            chances[:, page] = classifier.with_baseline(Corpus([checked.documents[row] for row in page], self._sources))
         if both := [checked.entries[row].id for row in np.flatnonzero(rows >= 0)]:
             if (dropped := np.isnan(chances[0, :, 0])).all():
                 raise InputError(f"Every document was also in training, so there is nothing to score: {some(both)}.")
@@ -143,11 +144,12 @@ class Predictor:
 
     def _candidates(self, database: Database, count: int) -> list[str]:
         """In a large graph, the papers whose texts lie most towards the sought label."""
-        run, examples, sought = self._sources.run, self._classifier.examples, self._classifier.sought
-        large = database.run("count_papers")[0]["papers"] > count
-        if not (run and large and sought is not None and run.text_embedding.shape[1] == examples.vectors.shape[1]):
+        examples, sought, marker = self._classifier.examples, self._classifier.sought, database.marker()
+        comparable = (marker.get("encoder"), marker.get("pooling")) == self._text
+        if sought is None or not comparable or database.run("count_papers")[0]["papers"] <= count:
             return gathering.paper_ids(database, count)
         direction = examples.vectors[examples.truth[:, sought]].mean(0) - examples.vectors.mean(0) / 2
+        run = self._current()
         span = run.triples.span("paper")
         return run.triples.keys_at(arrays.top(run.text_embedding[span] @ direction, count) + span.start)
 

@@ -73,14 +73,17 @@ def _by_meaning(database: Database, space: Space, words: str, limits: Row | None
     (vector,) = space.encode([words])
     if limits is None:
         return space.nearest("paper", "text", vector, depth)
-    passing = limits["terms"] and database.run("filter_papers_of_terms", most=_FEW + 1, **limits)[0]["ids"]
-    if passing is None or len(passing) > _FEW:
-        near = database.run("filter_papers", ids=space.nearest("paper", "text", vector, 10 * depth), **limits)[0]["ids"]
-        if len(near) >= depth:
-            return list(near[:depth])
-        passing = database.run("filter_papers_of_terms" if passing else "filter_all_papers", most=1 << 62, **limits)[0][
-            "ids"
-        ]
-    # The filters are too narrow for the index, so what passes them is compared exactly.
-    cosines = space.cosines("paper", "text", vector, passing)
-    return sorted(cosines, key=lambda id: (-cosines[id], id))[:depth]
+
+    def passing(query: str, **parameters: object) -> list[str]:
+        return list(database.run(query, **parameters, **limits)[0]["ids"])
+
+    def exactly(ids: list[str]) -> list[str]:
+        cosines = space.cosines("paper", "text", vector, ids)
+        return sorted(cosines, key=lambda id: (-cosines[id], id))[:depth]
+
+    if limits["terms"] and len(few := passing("filter_papers_of_terms", most=_FEW + 1)) <= _FEW:
+        return exactly(few)
+    if len(near := passing("filter_papers", ids=space.nearest("paper", "text", vector, 10 * depth))) >= depth:
+        return near[:depth]
+    # The filters are too narrow for the index.
+    return exactly(passing("filter_papers_of_terms" if limits["terms"] else "filter_all_papers", most=1 << 62))

@@ -1,14 +1,10 @@
 """Looking after the workspace and its server."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from medgraph.api.base import Base, PathLike, Row
 from medgraph.errors import InputError
 from medgraph.progress import log
-
-if TYPE_CHECKING:
-    pass
 
 
 class Upkeep(Base):

@@ -28,18 +28,18 @@ class TextStore:
     def vectors(self, pages: Pages) -> tuple[NDArray[np.uint64], Floats]:
         """The hash and vector of every text. Each page is saved as it is done, so a kill loses little."""
         wanted = np.concatenate([hashes(page) for page in pages()])
-        if (todo := self._missing(wanted)).any():
-            self._encode(pages, wanted, todo)
+        self._encode(pages, wanted, self._missing(wanted))
         return wanted, self._gather(wanted)
 
     def encode(self, texts: Sequence[str], keep: bool = True) -> Floats:
         """The vectors of texts that fit in memory. Without `keep`, new ones are not stored."""
         wanted = hashes(texts)
         todo = self._missing(wanted)
-        if keep or not todo.any():
-            return self.vectors(lambda: (texts[start : start + 8192] for start in range(0, len(texts), 8192)))[1]
-        new = self.encoder.encode([texts[row] for row in np.flatnonzero(todo).tolist()])
-        return self._gather(wanted, {"hashes": wanted[todo], "vectors": new})
+        if todo.any() and not keep:
+            new = self.encoder.encode([texts[row] for row in np.flatnonzero(todo).tolist()])
+            return self._gather(wanted, {"hashes": wanted[todo], "vectors": new})
+        self._encode(lambda: (texts[start : start + 8192] for start in range(0, len(texts), 8192)), wanted, todo)
+        return self._gather(wanted)
 
     def add(self, hashes: NDArray[np.uint64], vectors: Floats) -> None:
         rows = np.flatnonzero(self._missing(hashes))
@@ -72,6 +72,8 @@ class TextStore:
         return todo
 
     def _encode(self, pages: Pages, wanted: NDArray[np.uint64], todo: NDArray[np.bool_]) -> None:
+        if not todo.any():
+            return
         start = 0
         with progress("Encoding text", int(todo.sum()), "texts") as advance:
             for page in pages():

@@ -1,4 +1,4 @@
-"""A workspace's own Neo4j server: configure, start, find and stop it."""
+"""A workspace's own Neo4j server: start, find and stop it."""
 
 import json
 import os
@@ -16,33 +16,11 @@ from pathlib import Path
 import psutil
 from filelock import FileLock
 
-from medgraph import memory
 from medgraph.errors import DatabaseError
 from medgraph.files import replacing, write_json
-from medgraph.graph import distribution
+from medgraph.graph import configuration, distribution
 from medgraph.progress import log
 
-_SETTINGS = {
-    "server.default_listen_address": "127.0.0.1",
-    "server.http.enabled": "false",
-    "dbms.security.auth_enabled": "true",
-    "dbms.usage_report.enabled": "false",
-    "client.allow_telemetry": "false",
-    "dbms.fleet_manager.enabled": "false",
-    "server.fleet_discovery.enabled": "false",
-    "dbms.security.allow_csv_import_from_file_urls": "false",
-    "internal.dbms.cypher_ip_blocklist": "0.0.0.0/0,::/0",
-    "db.tx_log.preallocate": "false",  # or an empty store takes 500 MB
-    "db.tx_log.rotation.retention_policy": "keep_none",  # or each write-back leaves its size in logs
-    "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",  # or stopping takes 10 s
-}
-# Neo4j builds a vector index in small segments. That is quickest, until there are so many that it merges them.
-_LARGE_STORE = 2 << 30
-_LARGE_SETTINGS = {
-    "internal.dbms.index.vector.population_ram_buffer_size": "32",
-    "internal.dbms.index.vector.post_population_compaction": "NONE",
-    "internal.dbms.index.lucene.max_merge": "16",  # MB; or the next write merges them after all, which delays a stop
-}
 _LEAST_DISK = 20 << 20
 _START_SECONDS = 600  # recovery after a crash replays the log first
 
@@ -182,18 +160,9 @@ class Server:
 
     def _launch(self, options: tuple[str, ...]) -> None:
         port = _free_port(self._state().get("port", 0))
-        megabytes = _memory_mb()
-        settings = _SETTINGS | {
-            "server.bolt.listen_address": f"127.0.0.1:{port}",
-            "server.bolt.advertised_address": f"127.0.0.1:{port}",
-            "server.memory.pagecache.size": f"{max(megabytes // 5, 128)}m",
-        }
-        if sum(file.stat().st_size for file in self.data.glob("databases/neo4j/neostore*")) > _LARGE_STORE:
-            settings |= _LARGE_SETTINGS
-        config = _configure(self.home, settings)
+        config = configuration.for_server(self.home, port)
         self._console.parent.mkdir(exist_ok=True)
-        heap = min(max(megabytes // 6, 768), 16_384)
-        command = distribution.java(f"-Xms{heap // 3}m", f"-Xmx{heap}m", *options)
+        command = distribution.java(*configuration.server_heap(), *options)
         command += ["org.neo4j.server.Neo4jCommunity", f"--home-dir={self.home}", f"--config-dir={config}"]
         with self._console.open("wb") as console:
             process = psutil.Popen(
@@ -217,8 +186,8 @@ class Server:
                 raise DatabaseError(f"Neo4j did not start: {cause} Its logs are in {self._console.parent}.")
 
     def _admin(self, home: Path, arguments: list[str], options: list[str]) -> None:
-        command = distribution.java(f"-Xmx{max(_memory_mb() // 8, 768)}m", *options)
-        environment = os.environ | {"NEO4J_HOME": str(home), "NEO4J_CONF": str(_configure(home, _SETTINGS))}
+        command = distribution.java(configuration.admin_heap(), *options)
+        environment = os.environ | {"NEO4J_HOME": str(home), "NEO4J_CONF": str(configuration.write(home, {}))}
         with tempfile.TemporaryDirectory(dir=self.home) as scratch:
             # In a file, so that a password does not show in the process list.
             listing = Path(scratch, "arguments")
@@ -276,28 +245,12 @@ def _cached_classes(program: str) -> list[str]:
     return [f"-XX:AOTCache={target}"] if target.exists() else []
 
 
-def _configure(home: Path, settings: dict[str, str]) -> Path:
-    """Write neo4j.conf. Lines of the user's own `local.conf` beside it take precedence."""
-    folder = home / "conf"
-    folder.mkdir(exist_ok=True)
-    if (local := folder / "local.conf").exists():
-        pairs = (line.partition("=") for line in local.read_text().splitlines() if not line.startswith("#"))
-        settings = settings | {key.strip(): value.strip() for key, sign, value in pairs if sign}
-    lines = ["# Rewritten at each start. Put your own settings in local.conf."]
-    (folder / "neo4j.conf").write_text("\n".join(lines + [f"{k}={v}" for k, v in settings.items()]) + "\n")
-    return folder
-
-
 def _free_port(preferred: int) -> int:
     """The last port if it is still free, so that other clients keep their address."""
     with suppress(OSError), socket.create_server(("127.0.0.1", preferred)) as probe:
         return int(probe.getsockname()[1])
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
-
-
-def _memory_mb() -> int:
-    return memory.total() >> 20
 
 
 def _cause(output: str) -> str:
