@@ -14,7 +14,7 @@ from benchmarks.common import MEDGRAPH, Inputs, process, report, settle, timed
 from medgraph import Workspace
 
 INPUTS = ("text", "text,paper", "text,paper,entities")
-# Fewer and shorter than the defaults, so that two cores finish in about an hour.
+# Fewer and shorter than the defaults, so that two cores finish in a few hours.
 TUNING = {"method": "literature-graph", "epochs": 3, "max_tokens": 256, "learning_rate": 2e-4}
 
 
@@ -92,16 +92,30 @@ def doc2doc(inputs: Inputs) -> None:
         workspace.db_stop()
 
 
+def doc2doc_links(inputs: Inputs) -> None:
+    """GAT on each review as it is, and on its titles and abstracts alone."""
+    for review in sorted(inputs.need("reviews").glob("*.jsonl")):
+        texts = [{name: row[name] for name in ("id", "title", "abstract")} for row in rows(review)]
+        (file := inputs.scratch / "review.jsonl").write_text("\n".join(map(json.dumps, texts)))
+        for links in (True, False):
+            workspace = inputs.loaded(f"{review.stem}{'' if links else '-text'}", [review if links else file])
+            results = [scored(workspace, *fold, method="gat") for fold in folds(review)]
+            summary("doc2doc_links", "average_precision", results, review=review.stem, links=links)
+            workspace.db_stop()
+
+
 def literature_graph(inputs: Inputs) -> None:
-    """The corpora are loaded beside the NLM files, whose headings train the terms' vectors."""
+    """HoC is loaded beside the NLM files, whose headings train the terms' vectors."""
     workspace = embedded(inputs, "hoc-graph", *inputs.nlm_files, *splits(inputs, "hoc"))
-    for kinds in INPUTS:
-        results = [scored(workspace, *splits(inputs, "hoc"), inputs=kinds, **TUNING)]
-        summary("literature_graph", "micro_f1", results, corpus="hoc", inputs=kinds)
+    for corpus, measure, seeds in (("hoc", "micro_f1", 3), ("ohsumed23", "accuracy", 1)):
+        for kinds in INPUTS:
+            files = splits(inputs, corpus)
+            results = [scored(workspace, *files, inputs=kinds, seed=seed, **TUNING) for seed in range(seeds)]
+            summary("literature_graph", measure, results, corpus=corpus, inputs=kinds)
     review = min(inputs.need("reviews").glob("*.jsonl"), key=lambda path: len(rows(path)))
     workspace = embedded(inputs, review.stem, review)
     for kinds in INPUTS:
-        results = [scored(workspace, *fold, inputs=kinds, **TUNING) for fold in folds(review)[:2]]
+        results = [scored(workspace, *fold, inputs=kinds, **TUNING) for fold in folds(review)]
         summary("literature_graph", "average_precision", results, corpus=review.stem, inputs=kinds)
 
 
@@ -137,4 +151,4 @@ def classifier_speed(inputs: Inputs) -> None:
     report("classifier_speed", **{f"one_{kind}_p95": float(np.quantile(own, 0.95)) for kind, own in one.items()})
 
 
-BENCHMARKS = [default_method, screening, doc2doc, literature_graph, classifier_speed]
+BENCHMARKS = [default_method, screening, doc2doc, doc2doc_links, literature_graph, classifier_speed]

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import sys
 from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -66,8 +67,10 @@ def _full_disk(disk: Path, command: list, stage: str | None, before: Path, expec
 
 
 def faults(inputs: Inputs) -> None:
+    if (disk := inputs.paths.get("small_disk")) and shutil.disk_usage(disk).total > 2 << 30:
+        sys.exit(f"{disk} would be filled, and its file system is larger than 2 GB. Mount a small one.")
     steps, delays, trial = _clean(inputs), random.Random(0), inputs.scratch / "trial"
-    for command, stages, before, expected in steps if (disk := inputs.paths.get("small_disk")) else ():
+    for command, stages, before, expected in steps if disk else ():
         for stage in (None, *(it for it in stages if it.startswith(("Importing", "Writing")))):
             _full_disk(disk, command, stage, before, expected)
 

@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 
 from benchmarks import synthetic
-from benchmarks.common import Inputs, report, timed
+from benchmarks.common import MEDGRAPH, Inputs, process, report, timed
 from medgraph import Workspace
 from medgraph.progress import listening
 
@@ -85,6 +85,10 @@ def _scale(inputs: Inputs, papers: int) -> None:
         )
         measure("load 1% more", lambda: workspace.load(*later))
         measure("refresh", workspace.embed)
+        measure("stop", workspace.db_stop)
+        measure("start", workspace.db_start)
+        measure("suggest as a command", lambda: process(*MEDGRAPH, "suggest", "cites", pmids[0], "-w", folder))
+        measure("export vectors", lambda: workspace.export_vectors(folder / "exported"))
 
 
 def scale_100k(inputs: Inputs) -> None:

@@ -72,7 +72,7 @@ def spread(inputs: Inputs) -> None:
 
 
 def large_table(inputs: Inputs) -> None:
-    """One epoch of a random graph with a 4.3 GB table. From disk, all but 3 GB of the memory is taken. Turn swap off."""
+    """One epoch of a random graph with a 4.3 GB table. From disk, only 3 GB is left free; turn swap off."""
     shutil.rmtree(folder := inputs.scratch / "large_table", ignore_errors=True)
     papers, nodes, random = 100_000, 3_000_000, np.random.default_rng(0)
     links = {name: np.empty((2, 0), np.int32) for name in RELATIONS}

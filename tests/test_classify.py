@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from medgraph import Workspace
+from medgraph import Workspace, classifying
+from medgraph.embed.settings import Settings
 from medgraph.errors import InputError, PartialError
 from tests.fixtures import MESH, article, article_set, cli, cli_json, column, descriptor_set, labelled, write
 
@@ -220,3 +221,18 @@ def test_a_classifier_moves_with_its_folder(loaded, tmp_path):
     shutil.copy(loaded.folder / "workspace.json", tmp_path / "other")
     assert Workspace(tmp_path / "other").predict("topics", 50, 51) == loaded.predict("topics", 50, 51)
     assert {path.suffix for path in loaded.folder.glob("classifiers/topics/*/*")} == {".json", ".safetensors"}
+
+
+@pytest.mark.parametrize("other_encoder", [False, True])
+def test_papers_to_label_are_preselected_by_the_classifiers_own_encoder(loaded, monkeypatch, tmp_path, other_encoder):
+    from transformers import AutoModel, AutoTokenizer
+
+    monkeypatch.setattr(classifying, "CANDIDATES", 12)
+    if other_encoder:  # of the same width
+        for kind in (AutoModel, AutoTokenizer):
+            kind.from_pretrained(Settings.encoder).save_pretrained(tmp_path / "copy")
+    rows = [{"pmid": pmid, "labels": "in" if pmid % 3 == 1 else "out"} for pmid in range(1, 13)]
+    loaded.train("screen", rows, encoder=tmp_path / "copy" if other_encoder else None)
+    loaded.embed()
+    found = [int(row["id"]) for row in loaded.next_to_label("screen", 12)]
+    assert len(found) == 12 and all(pmid % 3 == 1 for pmid in found) != other_encoder

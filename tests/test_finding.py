@@ -10,6 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from medgraph.errors import InputError
+from medgraph.graph.database import Database
 from tests.fixtures import cli, cli_json, column
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -169,3 +170,9 @@ def test_exports_feed_pandas_pykeen_and_pyg(embedded, tmp_path):
     data = runpy.run_path(str(EXAMPLES / "pyg_heterodata.py"))["load"](tmp_path)
     assert data.validate()
     assert (data["paper"].x.shape, data.num_edges) == ((120, 384), counts["triples"])
+
+
+def test_vector_indexes_are_not_quantized(embedded, address):
+    with Database(address) as database, database.session() as session:
+        options = session.run("SHOW VECTOR INDEXES YIELD options").value()
+    assert [it["indexConfig"]["vector.quantization.type"] for it in options] == ["NONE"] * 4
