@@ -98,7 +98,7 @@ def doc2doc_links(inputs: Inputs) -> None:
         texts = [{name: row[name] for name in ("id", "title", "abstract")} for row in rows(review)]
         (file := inputs.scratch / "review.jsonl").write_text("\n".join(map(json.dumps, texts)))
         for links in (True, False):
-            workspace = inputs.loaded(f"{review.stem}{'' if links else '-text'}", [review if links else file])
+            workspace = inputs.loaded(f"{review.stem}-{'links' if links else 'text'}", [review if links else file])
             results = [scored(workspace, *fold, method="gat") for fold in folds(review)]
             summary("doc2doc_links", "average_precision", results, review=review.stem, links=links)
             workspace.db_stop()

@@ -115,12 +115,8 @@ class Predictor:
         if both := [checked.entries[row].id for row in np.flatnonzero(rows >= 0)]:
             if (dropped := np.isnan(chances[0, :, 0])).all():
                 raise InputError(f"Every document was also in training, so there is nothing to score: {some(both)}.")
-            fate = (
-                f"{dropped.sum():,} are left out"
-                if dropped.any()
-                else "they keep the scores from when they were held out"
-            )
-            checked.warn(f"{len(both):,} documents are in both training and test, so {fate}: {some(both)}.")
+            fate = f"{dropped.sum():,} of them left out" if dropped.any() else "scored as when they were held out"
+            checked.warn(f"Documents in both training and test ({len(both):,}, {fate}): {some(both)}.")
         report = classifier.report(labels.truth_of(checked.labels, known + unseen), chances)
         return report | {"in_training": both, "not_found": checked.not_found, "warnings": checked.warnings}
 

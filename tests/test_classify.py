@@ -54,7 +54,7 @@ def test_the_commands(loaded, tmp_path):
     assert (report["labels"], report["examples"], report["not_found"]) == (["t0", "t1", "t2"], 79, ["777"])
     assert "Not in the graph: 777" in result.stderr
     printed = cli("evaluate", "topics", table("test.csv", labelled(78, 121)))
-    assert "2 documents are in both training and test" in printed.stderr
+    assert "in both training and test (2, scored as" in printed.stderr
     assert all(part in printed.stdout for part in ("text only", "95% interval", "Confusion", "false_alarms"))
     assert cli_json("evaluate", "--workspace", loaded.folder, "topics", tmp_path / "test.csv")["accuracy"] == 1
 

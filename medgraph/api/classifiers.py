@@ -175,7 +175,7 @@ class Classifiers(Base):
                     file.write(to_csv(rows, header=file.tell() <= 3))
                 yield rows
         if unwritten:
-            log.warning("%d documents are not in the graph, so their predictions are not either.", unwritten)
+            log.warning("Predictions that were not written, as their documents are not in the graph: %d.", unwritten)
 
 
 def _entries(documents: Documents | None) -> list["Entry"]:
