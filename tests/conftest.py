@@ -151,4 +151,3 @@ def nlm_server(monkeypatch):
         for service, path in (("EUTILS", ""), ("PUBMED", "/pubmed"), ("MESH", "/mesh")):
             monkeypatch.setenv(f"MEDGRAPH_{service}_URL", server.url + path)
         yield server
-        server.shutdown()

@@ -28,6 +28,10 @@ class NlmServer(ThreadingHTTPServer):
         self.any_jar = None
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
 
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
     def add(self, pmid, **options):
         self.papers[pmid] = article(pmid, **options)
 
