@@ -12,7 +12,7 @@ from medgraph.files import replacing
 from medgraph.graph.server import Server
 from medgraph.progress import progress
 from medgraph.shelf import Shelf
-from medgraph.store import Store, check_format
+from medgraph.store import SUPERSEDED, Store, check_format
 
 _GRAPH = ("neo4j/data", "neo4j/password", "neo4j/conf/local.conf")
 _FILES = ("runs", "texts", "classifiers")
@@ -27,10 +27,12 @@ def save(store: Store, server: Server | None, target: Path, replace: bool) -> di
     if any(target.resolve().is_relative_to(store.folder / part) for part in ("neo4j", "scratch", *_FILES)):
         raise InputError(f"{target} is in a folder that medgraph clears or replaces. Save the backup elsewhere.")
     with store.writing(), Shelf(store).locked(), server.stopped() if server else nullcontext():
+        old = {flag.parent for flag in store.runs.glob(f"*/{SUPERSEDED}")}
         files = [
             file
             for part in (_DESCRIPTION, *_FILES, *(_GRAPH if server else ()))
             for file in _under(store.folder / part)
+            if file.parent not in old
         ]
         size = sum(file.stat().st_size for file in files)
         with replacing(target) as partial, progress("Backing up", size, "B") as advance:

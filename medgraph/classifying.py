@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from medgraph import arrays, gathering, labelling
 from medgraph.arrays import Floats
 from medgraph.classify import labels
+from medgraph.classify.blend import Blend
 from medgraph.classify.classifier import Classifier
 from medgraph.classify.corpus import Corpus, Sources
 from medgraph.classify.vocabulary import Vocabulary
@@ -19,6 +21,7 @@ from medgraph.errors import InputError, some
 from medgraph.graph.database import Database, Row
 from medgraph.identifiers import DOCUMENT
 from medgraph.ingest.examples import Entry
+from medgraph.parallel import in_threads
 from medgraph.progress import log, progress
 from medgraph.store import Store
 
@@ -81,25 +84,24 @@ class Predictor:
         self, entries: Sequence[Entry], explain: bool
     ) -> Iterator[tuple[list[Row], list[str], list[str | int]]]:
         """Pages of predictions, their works' ids, and the entries that were not found."""
-        with progress("Classifying", len(entries), "documents", quiet=len(entries) <= PAGE) as advance:
-            for page in (entries[start : start + PAGE] for start in range(0, len(entries), PAGE)):
-                found = gathering.documents(self._database, page, self._classifier.vocabulary, self._headings)
-                pairs = [(entry, document) for entry, document in zip(page, found, strict=True) if document]
-                corpus = Corpus([document for _, document in pairs], self._sources)
-                rows = [
-                    {
-                        "id": entry.id,
-                        "pmid": None if it.key.startswith(DOCUMENT) else int(it.key),
-                        "title": it.head,
-                        **row,
-                    }
-                    for (entry, it), row in zip(
-                        pairs, self._classifier.predict(corpus, explain) if pairs else [], strict=True
-                    )
-                ]
-                missing = [entry.id for entry, document in zip(page, found, strict=True) if not document]
-                yield rows, [document.key for document in corpus.documents], missing
-                advance(len(page))
+        pages = [entries[start : start + PAGE] for start in range(0, len(entries), PAGE)]
+        work = partial(self._page, explain=explain)
+        overlap = len(pages) > 1 and isinstance(self._classifier.model, Blend)  # the others fill all cores as it is
+        with progress("Classifying", len(entries), "documents", quiet=len(pages) < 2) as advance:
+            for rows, keys, missing in in_threads(work, pages, 2, ahead=1) if overlap else map(work, pages):
+                yield rows, keys, missing
+                advance(len(rows) + len(missing))
+
+    def _page(self, entries: Sequence[Entry], explain: bool) -> tuple[list[Row], list[str], list[str | int]]:
+        found = gathering.documents(self._database, entries, self._classifier.vocabulary, self._headings)
+        pairs = [(entry, document) for entry, document in zip(entries, found, strict=True) if document]
+        corpus = Corpus([document for _, document in pairs], self._sources)
+        rows = [
+            {"id": entry.id, "pmid": None if it.key.startswith(DOCUMENT) else int(it.key), "title": it.head, **row}
+            for (entry, it), row in zip(pairs, self._classifier.predict(corpus, explain) if pairs else [], strict=True)
+        ]
+        missing = [entry.id for entry, document in zip(entries, found, strict=True) if not document]
+        return rows, [document.key for document in corpus.documents], missing
 
     def evaluate(self, entries: Sequence[Entry]) -> Row:
         classifier, known = self._classifier, self._classifier.task.labels

@@ -21,7 +21,7 @@ from medgraph.files import replacing
 from medgraph.graph import export, vectors
 from medgraph.graph.database import Database, Row
 from medgraph.progress import log
-from medgraph.store import Store
+from medgraph.store import SUPERSEDED, Store
 from medgraph.triples import save_texts
 
 _SAVED = "saved-"  # before the folder of a run that was not written back; these are never cleared
@@ -157,7 +157,9 @@ def _write_back(store: Store, database: Database, run: Run, folder: Path, revisi
         pending_revision=None,
     )
     # The one before stays for readers that are using it just now.
-    for old in store.runs.iterdir():
-        if old.name not in (folder.name, marker.get("embedding_folder")) and not old.name.startswith(_SAVED):
+    for old in set(store.runs.iterdir()) - {folder}:
+        if old.name == marker.get("embedding_folder"):
+            (old / SUPERSEDED).touch()
+        elif not old.name.startswith(_SAVED):
             shutil.rmtree(old, ignore_errors=True)
     return written

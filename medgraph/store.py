@@ -13,6 +13,7 @@ from medgraph.files import write_json
 from medgraph.progress import log
 
 FORMAT = 1
+SUPERSEDED = "superseded"  # a file in the folder of a run that no new reader is sent to
 _OWN = {"neo4j", "runs", "texts", "scratch", "checkpoints", "downloads", "classifiers", "restoring"}
 
 

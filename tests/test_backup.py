@@ -13,6 +13,7 @@ def test_backup_and_restore(own, topic_files, tmp_path):
     first, second, file = own("first"), own("second"), tmp_path / "backup.zip"
     first.load(topic_files)
     first.embed(epochs=1)
+    first.embed(seed=1)
     first.train("topics", labelled(1, 20))
     first.label("topics", 50, "t2")
 
@@ -27,6 +28,7 @@ def test_backup_and_restore(own, topic_files, tmp_path):
         first.db_backup(file)
     second.db_restore(file)
     assert contents(second) == before
+    assert [len(list(it.folder.glob("runs/*"))) for it in (first, second)] == [2, 1]
     assert stat.S_IMODE((second.folder / "neo4j/password").stat().st_mode) == 0o600
 
     second.load(write(tmp_path, "more.xml", article_set(article(500))))

@@ -236,3 +236,15 @@ def test_papers_to_label_are_preselected_by_the_classifiers_own_encoder(loaded, 
     loaded.embed()
     found = [int(row["id"]) for row in loaded.next_to_label("screen", 12)]
     assert len(found) == 12 and all(pmid % 3 == 1 for pmid in found) != other_encoder
+
+
+def test_pages_that_overlap_keep_their_order_and_scores(loaded, monkeypatch):
+    loaded.train("topics", labelled(1, 30))
+    whole = list(loaded.predict_all("topics"))
+    monkeypatch.setattr(classifying, "PAGE", 7)
+    assert list(loaded.predict_all("topics")) == [
+        it | {"scores": pytest.approx(it["scores"], abs=1e-4)} for it in whole
+    ]
+    with pytest.raises(PartialError, match="777") as raised:
+        loaded.predict("topics", *range(1, 20), 777, 20, write=True)
+    assert [row["pmid"] for row in raised.value.report] == [*range(1, 21)]

@@ -153,7 +153,8 @@ def test_evaluate_links(embedded):
     assert embedded.run().id == before
 
 
-def test_exports_feed_pandas_pykeen_and_pyg(embedded, tmp_path):
+def test_exports_feed_pandas_pykeen_and_pyg(embedded, tmp_path, monkeypatch):
+    monkeypatch.setattr("medgraph.exporting._PAGE", 50)
     counts = cli_json("export", "triples", tmp_path)
     assert (
         counts["triples"]
