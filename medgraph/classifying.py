@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,6 @@ import numpy as np
 from medgraph import arrays, gathering, labelling
 from medgraph.arrays import Floats
 from medgraph.classify import labels
-from medgraph.classify.blend import Blend
 from medgraph.classify.classifier import Classifier
 from medgraph.classify.corpus import Corpus, Sources
 from medgraph.classify.vocabulary import Vocabulary
@@ -21,7 +19,6 @@ from medgraph.errors import InputError, some
 from medgraph.graph.database import Database, Row
 from medgraph.identifiers import DOCUMENT
 from medgraph.ingest.examples import Entry
-from medgraph.parallel import in_threads
 from medgraph.progress import log, progress
 from medgraph.store import Store
 
@@ -84,13 +81,10 @@ class Predictor:
         self, entries: Sequence[Entry], explain: bool
     ) -> Iterator[tuple[list[Row], list[str], list[str | int]]]:
         """Pages of predictions, their works' ids, and the entries that were not found."""
-        pages = [entries[start : start + PAGE] for start in range(0, len(entries), PAGE)]
-        work = partial(self._page, explain=explain)
-        overlap = len(pages) > 1 and isinstance(self._classifier.model, Blend)  # the others fill all cores as it is
-        with progress("Classifying", len(entries), "documents", quiet=len(pages) < 2) as advance:
-            for rows, keys, missing in in_threads(work, pages, 2, ahead=1) if overlap else map(work, pages):
-                yield rows, keys, missing
-                advance(len(rows) + len(missing))
+        with progress("Classifying", len(entries), "documents", quiet=len(entries) <= PAGE) as advance:
+            for page in (entries[start : start + PAGE] for start in range(0, len(entries), PAGE)):
+                yield self._page(page, explain)
+                advance(len(page))
 
     def _page(self, entries: Sequence[Entry], explain: bool) -> tuple[list[Row], list[str], list[str | int]]:
         found = gathering.documents(self._database, entries, self._classifier.vocabulary, self._headings)

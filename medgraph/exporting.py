@@ -20,7 +20,7 @@ from medgraph.files import write_json
 from medgraph.graph.database import Database, Row
 from medgraph.triples import RELATIONS
 
-_PAGE = 1 << 12  # rows
+_PAGE = 1 << 15  # rows
 
 
 def triples(database: Database, settings: Settings, folder: Path, texts: Path) -> Row:
@@ -42,9 +42,7 @@ def vectors(run: Run, folder: Path) -> Row:
         return table.append_column("embedding_run", pa.repeat(run.id, len(graph)))
 
     with _adding_to(folder) as partial:
-        # Vectors neither repeat nor shrink.
-        plain = {"use_dictionary": False, "compression": "none", "write_statistics": nodes.column_names}
-        with pq.ParquetWriter(partial / "vectors.parquet", page(0).schema, **plain) as writer:
+        with pq.ParquetWriter(partial / "vectors.parquet", page(0).schema) as writer:
             for start in range(0, len(nodes), _PAGE):
                 writer.write_table(page(start))
         relations = {"relation": list(RELATIONS), "embedding": _column(run.relations, len(RELATIONS))}

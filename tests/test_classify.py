@@ -238,7 +238,7 @@ def test_papers_to_label_are_preselected_by_the_classifiers_own_encoder(loaded, 
     assert len(found) == 12 and all(pmid % 3 == 1 for pmid in found) != other_encoder
 
 
-def test_pages_that_overlap_keep_their_order_and_scores(loaded, monkeypatch):
+def test_pages_of_predictions_keep_their_order_and_scores(loaded, monkeypatch):
     loaded.train("topics", labelled(1, 30))
     whole = list(loaded.predict_all("topics"))
     monkeypatch.setattr(classifying, "PAGE", 7)
