@@ -27,7 +27,8 @@ def save(store: Store, server: Server | None, target: Path, replace: bool) -> di
     if any(target.resolve().is_relative_to(store.folder / part) for part in ("neo4j", "scratch", *_FILES)):
         raise InputError(f"{target} is in a folder that medgraph clears or replaces. Save the backup elsewhere.")
     with store.writing(), Shelf(store).locked(), server.stopped() if server else nullcontext():
-        old = {flag.parent for flag in store.runs.glob(f"*/{SUPERSEDED}")}
+        # A graph that is kept elsewhere may be older, and want the run before.
+        old = {flag.parent for flag in store.runs.glob(f"*/{SUPERSEDED}") if server}
         files = [
             file
             for part in (_DESCRIPTION, *_FILES, *(_GRAPH if server else ()))

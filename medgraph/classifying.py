@@ -15,6 +15,7 @@ from medgraph.classify.vocabulary import Vocabulary
 from medgraph.embed.encoder import encoder_for
 from medgraph.embed.run import Run
 from medgraph.embed.text_store import TextStore
+from medgraph.embedding import current_folder
 from medgraph.errors import InputError, some
 from medgraph.graph.database import Database, Row
 from medgraph.identifiers import DOCUMENT
@@ -63,7 +64,7 @@ class Predictor:
         self._database, self._classifier, self._headings = database, saved.classifier, saved.description["headings"]
         about = saved.description
         self._text = text = about["encoder"], about["pooling"]
-        self._current = current
+        self._store, self._current = store, current
         if encoder_for(*text).id != about["encoder_id"]:
             raise InputError(f"The encoder {text[0]} has changed since {about['name']!r} was trained. {_again(about)}")
         run = saved.own_run
@@ -137,7 +138,7 @@ class Predictor:
     def _candidates(self, database: Database, count: int) -> list[str]:
         """In a large graph, the papers whose texts lie most towards the sought label."""
         examples, sought, marker = self._classifier.examples, self._classifier.sought, database.marker()
-        comparable = (marker.get("encoder"), marker.get("pooling")) == self._text
+        comparable = current_folder(self._store, marker) and (marker["encoder"], marker["pooling"]) == self._text
         if sought is None or not comparable or database.run("count_papers")[0]["papers"] <= count:
             return gathering.paper_ids(database, count)
         direction = examples.vectors[examples.truth[:, sought]].mean(0) - examples.vectors.mean(0) / 2
