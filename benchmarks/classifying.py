@@ -119,14 +119,19 @@ def literature_graph(inputs: Inputs) -> None:
         summary("literature_graph", "average_precision", results, corpus=review.stem, inputs=kinds)
 
 
+def by_being_reviews(workspace: Workspace) -> list[dict]:
+    """The papers in a mixed but fixed order, labelled by whether they are reviews."""
+    return workspace.query(
+        "MATCH (p:Paper) WHERE p.pmid IS NOT NULL RETURN p.pmid AS pmid, "
+        "toString('Review' IN p.publication_types) AS labels ORDER BY p.pmid % 97, pmid"
+    )
+
+
 def classifier_speed(inputs: Inputs) -> None:
-    """On 1,000 papers of the topic, labelled by whether they are reviews. The peer reads the words alone."""
+    """On 1,000 papers of the topic. The peer reads the words alone."""
     workspace = inputs.topic
     workspace.embed()
-    papers = workspace.query(
-        "MATCH (p:Paper) RETURN p.pmid AS pmid, toString('Review' IN p.publication_types) AS labels "
-        "ORDER BY p.pmid % 97, pmid"
-    )
+    papers = by_being_reviews(workspace)
     (file := inputs.scratch / "labels.jsonl").write_text("\n".join(map(json.dumps, papers[:1000])))
     train = [*MEDGRAPH, "train", "speed", file, "-w", workspace.folder]
     settle()

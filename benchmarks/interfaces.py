@@ -15,6 +15,7 @@ from unittest.mock import patch
 
 from typer.main import get_command
 
+from benchmarks.classifying import by_being_reviews
 from benchmarks.common import MEDGRAPH, Inputs, process, report, settle, timed
 from benchmarks.pages import sample, workspaces
 from medgraph import Workspace, cli
@@ -82,13 +83,9 @@ def _browsing(it: Workspace) -> Iterator[Job]:
 
 
 def _classifying(it: Workspace, scratch: Path) -> Iterator[Job]:
-    """On 1,000 papers, labelled by whether they are reviews."""
-    papers = it.query(
-        "MATCH (p:Paper) WHERE p.pmid IS NOT NULL RETURN p.pmid AS pmid, "
-        "toString('Review' IN p.publication_types) AS labels ORDER BY p.pmid % 97, pmid LIMIT 2000"
-    )
+    papers = by_being_reviews(it)
     train, test = scratch / "train.jsonl", scratch / "test.jsonl"
-    for file, rows in ((train, papers[:1000]), (test, papers[1000:])):
+    for file, rows in ((train, papers[:1000]), (test, papers[1000:2000])):
         file.write_text("\n".join(map(json.dumps, rows)))
     yield Job("train", lambda _: ["train", "c", train], lambda _: it.train("c", train), slow=True)
     yield Job("evaluate", lambda _: ["evaluate", "c", test], lambda _: it.evaluate("c", test), slow=True)

@@ -15,7 +15,6 @@ from medgraph.classify.vocabulary import Vocabulary
 from medgraph.embed.encoder import encoder_for
 from medgraph.embed.run import Run
 from medgraph.embed.text_store import TextStore
-from medgraph.embedding import current_folder
 from medgraph.errors import InputError, some
 from medgraph.graph.database import Database, Row
 from medgraph.identifiers import DOCUMENT
@@ -137,6 +136,8 @@ class Predictor:
 
     def _candidates(self, database: Database, count: int) -> list[str]:
         """In a large graph, the papers whose texts lie most towards the sought label."""
+        from medgraph.embedding import current_folder  # which `predict` need not wait for
+
         examples, sought, marker = self._classifier.examples, self._classifier.sought, database.marker()
         comparable = current_folder(self._store, marker) and (marker["encoder"], marker["pooling"]) == self._text
         if sought is None or not comparable or database.run("count_papers")[0]["papers"] <= count:
