@@ -35,8 +35,8 @@ def test_compose_runs_the_same_neo4j_on_loopback_with_no_default_password():
 def test_a_released_classifier_scores_as_it_did(tmp_path, monkeypatch):
     """Within what another CPU's int8 arithmetic does to text vectors."""
     monkeypatch.delenv("NEO4J_URI", raising=False)
-    folder = shutil.copytree(RELEASED / "format-1", tmp_path / "workspace")
-    for case in json.loads((RELEASED / "format-1.json").read_text()):
+    folder = shutil.copytree(RELEASED / "minilm", tmp_path / "workspace")
+    for case in json.loads((RELEASED / "minilm.json").read_text()):
         assert Workspace(folder).predict("topics", case["row"])[0]["scores"] == pytest.approx(case["scores"], abs=0.03)
     description = folder / "classifiers/topics/classifier.json"
     description.write_text(json.dumps(json.loads(description.read_text()) | {"format": 99}))
