@@ -30,6 +30,7 @@ services:
   neo4j:
     image: neo4j:2026.08.1-community
     restart: unless-stopped
+    stop_grace_period: 10m  # a stop writes all changed pages, and a kill means recovery at the next start
     environment:
       NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?Choose a password of 8 or more characters}
       NEO4J_server_memory_heap_max__size: ${NEO4J_HEAP:-2g}
@@ -38,6 +39,11 @@ services:
       NEO4J_dbms_security_allow__csv__import__from__file__urls: "false"
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
+      NEO4J_dbms_fleet__manager_enabled: "false"
+      NEO4J_server_fleet__discovery_enabled: "false"
+      NEO4J_internal_dbms_cypher__ip__blocklist: "0.0.0.0/0,::/0"
+      NEO4J_db_tx__log_preallocate: "false"
+      NEO4J_internal_dbms_bolt_netty__server__shutdown__quiet__period: "0"
     ports:
       - 127.0.0.1:7474:7474
       - 127.0.0.1:7687:7687

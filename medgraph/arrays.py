@@ -15,6 +15,7 @@ Floats = NDArray[np.float32]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
+_ROWS, _PRODUCTS = 1 << 14, 1 << 22  # of a table, and in all, that a search takes at once
 _DTYPES = {"F32": "<f4", "F64": "<f8", "I64": "<i8", "I32": "<i4", "U64": "<u8", "BOOL": "?"}
 
 
@@ -66,10 +67,21 @@ def lengths(vectors: Floats) -> Floats:
 
 def nearest(queries: Floats, table: Floats, k: int) -> tuple[Ints, Floats]:
     """For each query, the k rows with the highest products and those products, best first. An exact search."""
-    import faiss
+    k, size = min(k, len(table)), max(_PRODUCTS // min(len(table), _ROWS), 1)
+    found = [_nearest(queries[start : start + size], table, k) for start in range(0, max(len(queries), 1), size)]
+    return np.concatenate([rows for rows, _ in found]), np.concatenate([products for _, products in found])
 
-    products, rows = faiss.knn(queries, table, min(k, len(table)), faiss.METRIC_INNER_PRODUCT)
-    return rows, products
+
+def _nearest(queries: Floats, table: Floats, k: int) -> tuple[Ints, Floats]:
+    rows, products = [], []
+    for start in range(0, len(table), _ROWS):
+        block = queries @ table[start : start + _ROWS].T
+        best = np.argpartition(block, -min(k, block.shape[1]), axis=1)[:, -k:]
+        rows.append(best + start)
+        products.append(np.take_along_axis(block, best, 1))
+    candidates, values = np.hstack(rows), np.hstack(products)
+    order = np.lexsort((candidates, -values))[:, :k]
+    return np.take_along_axis(candidates, order, 1), np.take_along_axis(values, order, 1)
 
 
 def top(scores: NDArray[Any], k: int) -> Ints:

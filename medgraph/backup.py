@@ -7,14 +7,17 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from medgraph import runs
 from medgraph.errors import InputError
-from medgraph.files import replacing
+from medgraph.files import files_under, replacing
+from medgraph.graph import configuration
 from medgraph.graph.server import Server
-from medgraph.progress import progress
+from medgraph.progress import log, progress
 from medgraph.shelf import Shelf
-from medgraph.store import SUPERSEDED, Store, check_format
+from medgraph.store import Store, check_format
 
-_GRAPH = ("neo4j/data", "neo4j/password", "neo4j/conf/local.conf")
+_DATA, _PASSWORD, _SETTINGS = _GRAPH = ("neo4j/data", "neo4j/password", "neo4j/conf/local.conf")
+_STORE = (f"{_DATA}/databases/neo4j/neostore", f"{_DATA}/transactions/neo4j/")
 _FILES = ("runs", "texts", "classifiers")
 _DESCRIPTION = "workspace.json"
 
@@ -24,33 +27,49 @@ def save(store: Store, server: Server | None, target: Path, replace: bool) -> di
         raise InputError(f"{target} is a folder. Give the name of a file, such as {target / 'backup.zip'}.")
     if target.exists() and not replace:
         raise InputError(f"{target} exists. Choose another name, or add --replace.")
-    if any(target.resolve().is_relative_to(store.folder / part) for part in ("neo4j", "scratch", *_FILES)):
+    if store.holds(target):
         raise InputError(f"{target} is in a folder that medgraph clears or replaces. Save the backup elsewhere.")
     with store.writing(), Shelf(store).locked(), server.stopped() if server else nullcontext():
-        # A graph that is kept elsewhere may be older, and want the run before.
-        old = {flag.parent for flag in store.runs.glob(f"*/{SUPERSEDED}") if server}
-        files = [
-            file
-            for part in (_DESCRIPTION, *_FILES, *(_GRAPH if server else ()))
-            for file in _under(store.folder / part)
-            if file.parent not in old
-        ]
-        size = sum(file.stat().st_size for file in files)
+        files = _contents(store, server)
+        graph = _has_graph(list(files))
+        if server and server.has_store and not graph:
+            raise InputError(f"The graph in {server.folders.data} lacks its store or its log, so nothing was saved.")
+        size = sum(file.stat().st_size for file in files.values())
         with replacing(target) as partial, progress("Backing up", size, "B") as advance:
             partial.touch(0o600)  # it holds the server's password
             # Not compressed: most of it is vectors, which do not shrink.
             with partial.open("wb") as stream:
                 with zipfile.ZipFile(stream, "w", strict_timestamps=False) as archive:
-                    for file in files:
-                        archive.write(file, file.relative_to(store.folder))
+                    for name, file in files.items():
+                        archive.write(file, name)
                         advance(file.stat().st_size)
                 stream.flush()
                 os.fsync(stream.fileno())
+            with zipfile.ZipFile(partial) as archive:
+                if damaged := archive.testzip():
+                    raise InputError(f"{damaged} did not read back as it was written, so {target} was not saved.")
+    return {"file": str(target), "bytes": target.stat().st_size, "graph": graph}
+
+
+def _contents(store: Store, server: Server | None) -> dict[str, Path]:
+    """By name in the archive, which has the graph in its usual place wherever the server keeps it."""
+    parts = {part: store.folder / part for part in (_DESCRIPTION, *_FILES)}
+    if server and server.has_store:
+        parts |= {f"{_DATA}/{name}": server.folders.data / name for name in ("databases", "dbms", "server_id")}
+        parts |= {f"{_DATA}/transactions": server.folders.transactions}
+        parts |= {part: store.folder / part for part in (_PASSWORD, _SETTINGS)}
+    # A graph that is kept elsewhere may be older, and want the run before.
+    superseded = {flag.parent for flag in store.runs.glob(f"*/{runs.SUPERSEDED}") if server}
     return {
-        "file": str(target),
-        "bytes": target.stat().st_size,
-        "graph": any("neo4j" in it.relative_to(store.folder).parts[:1] for it in files),
+        (part / file.relative_to(path)).as_posix(): file
+        for part, path in parts.items()
+        for file in _under(path)
+        if file.parent not in superseded
     }
+
+
+def _has_graph(names: list[str]) -> bool:
+    return all(any(name.startswith(part) for name in names) for part in _STORE)
 
 
 def restore(store: Store, server: Server, source: Path, replace: bool) -> dict[str, Any]:
@@ -68,9 +87,11 @@ def restore(store: Store, server: Server, source: Path, replace: bool) -> dict[s
 
 
 def _restore(store: Store, server: Server, archive: zipfile.ZipFile, replace: bool) -> dict[str, Any]:
-    members = [it for it in archive.infolist() if it.filename.startswith((*_GRAPH, *_FILES))]
-    graph = any(it.filename.startswith(_GRAPH) for it in members)
-    held = any(_under(store.folder / part) for part in (_GRAPH[0], *_FILES))
+    graph = _has_graph(archive.namelist())
+    if not graph and _PASSWORD in archive.namelist():
+        log.warning("The backup has no whole graph, so only its runs, text vectors and classifiers are restored.")
+    members = [it for it in archive.infolist() if it.filename.startswith((*_GRAPH, *_FILES) if graph else _FILES)]
+    held = server.has_store or any(_under(store.folder / part) for part in _FILES)
     if held and not (replace or store.restoring.exists()):
         raise InputError(f"{store.folder} holds a workspace. Restore into a new --workspace, or add --replace.")
     size = sum(it.file_size for it in members)
@@ -78,29 +99,31 @@ def _restore(store: Store, server: Server, archive: zipfile.ZipFile, replace: bo
         if size > (free := shutil.disk_usage(scratch).free):
             raise InputError(f"The backup unpacks to {size / 2**30:,.1f} GB, and {free / 2**30:,.1f} GB is free.")
         scratch.chmod(0o700)
+        new = scratch / "new"
         with progress("Restoring", size, "B") as advance:
             for member in members:
-                archive.extract(member, scratch / "new")
+                archive.extract(member, new)
                 advance(member.file_size)
-        if (password := scratch / "new" / _GRAPH[1]).exists():
-            password.chmod(0o600)
+        if (new / _PASSWORD).exists():
+            (new / _PASSWORD).chmod(0o600)
+        if (new / _SETTINGS).exists():
+            (new / _SETTINGS).write_text(configuration.without_folders((new / _SETTINGS).read_text("utf-8")), "utf-8")
+        # A graph that stays needs its runs, so those of the backup only join them.
+        added = [str(path.relative_to(new)) for pattern in ("runs/*", "texts/*/*") for path in new.glob(pattern)]
         with server.stopped() if graph else nullcontext():
             store.restoring.touch()
-            for number, part in enumerate((*(_GRAPH if graph else ()), *_FILES)):
+            for number, part in enumerate((*_GRAPH, *_FILES) if graph else (*added, "classifiers")):
                 if (target := store.folder / part).exists():
-                    target.rename(scratch / f"old-{number}")
-                if (scratch / "new" / part).exists():
-                    target.parent.mkdir(exist_ok=True)
-                    (scratch / "new" / part).rename(target)
+                    shutil.move(target, scratch / f"old-{number}")
+                if (new / part).exists():
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.move(new / part, target)
             store.restoring.unlink()
     return {"workspace": str(store.folder), "bytes": size, "graph": graph}
 
 
 def _under(path: Path) -> list[Path]:
-    """Its files, apart from locks and unfinished ones."""
-    found = [path] if path.is_file() else sorted(path.rglob("*"))
-    return [
-        it
-        for it in found
-        if it.is_file() and not any(part.startswith((".partial-", ".lock")) for part in it.relative_to(path).parts)
-    ]
+    """Its files, apart from locks and unfinished ones. A link that leads nowhere counts, and so fails the backup."""
+    if path.is_dir():
+        return files_under(path, lambda it: it.name.startswith((".partial-", ".lock")))
+    return [path] if os.path.lexists(path) else []

@@ -12,6 +12,13 @@ class InputError(MedgraphError):
     """A file, identifier or option that cannot be used."""
 
 
+class DamagedError(InputError):
+    """One of medgraph's own files cannot be read."""
+
+    def __init__(self, path: object, remedy: str) -> None:
+        super().__init__(f"{path} is missing, truncated or damaged. {remedy}")
+
+
 class PartialError(InputError):
     """Some of the input could not be used. `report` has the result for the rest."""
 

@@ -1,7 +1,7 @@
 """`fetch`: what to download from NLM. Everything is downloaded and checked before any of it is loaded."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from medgraph.errors import InputError
@@ -46,14 +46,14 @@ def records(nlm: Nlm, pmids: list[str], folder: Path, follow: Absent | None) -> 
 def release(
     nlm: Nlm,
     kind: str,
+    names: list[str],
     folder: Path,
-    loaded: set[str],
+    loaded: Mapping[str, bool],
     first: int | None,
     last: int | None,
     alone: bool = False,
 ) -> list[Path]:
-    """The files of "baseline" or "updatefiles" that are not among the `loaded` names."""
-    names = nlm.release(kind)
+    """Download those of the `names` that are new. `loaded` says of each loaded name whether it is up to date."""
     if kind == "updatefiles" and names and not alone:
         year = names[0][:9]
         if not any(name.startswith(year) and name < names[0] for name in loaded):
@@ -64,6 +64,6 @@ def release(
     chosen = [name for name in names if (first or 0) <= int(name[9:13]) <= (9999 if last is None else last)]
     if names and not chosen:
         raise InputError(f"No file is in that range; they run from {int(names[0][9:13])} to {int(names[-1][9:13])}.")
-    new = [name for name in chosen if name not in loaded]
+    new = [name for name in chosen if not loaded.get(name)]
     log.info("%d of %d files are new", len(new), len(chosen))
     return [nlm.release_file(kind, name, folder) for name in new]

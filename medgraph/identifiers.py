@@ -6,10 +6,11 @@ import unicodedata
 from medgraph.errors import some
 
 DOCUMENT = "doc:"  # before the id of a work that has no PMID
+TEXT_KEY = "text-"  # before the key that is made for a row without one
 NAMED = "name:"  # before the key of a term or journal that is known by name alone
 
 _PMID = re.compile(
-    r"(?:pmid\s*:?\s*|(?:https?://)?(?:pubmed\.ncbi\.nlm\.nih\.gov|(?:www\.)?ncbi\.nlm\.nih\.gov/pubmed)/)?"
+    r"(?:(?:pmid|pubmed)\s*:?\s*|(?:https?://)?(?:pubmed\.ncbi\.nlm\.nih\.gov|(?:www\.)?ncbi\.nlm\.nih\.gov/pubmed)/)?"
     r"0*([1-9][0-9]{0,9})(?:\.0+|/)?",
     re.IGNORECASE,
 )
@@ -30,12 +31,17 @@ def parse_pmid(text: str) -> str | None:
 def work_id(text: str | int) -> str:
     """The `id` of the work that a user names: a PMID, or a document's id with or without its prefix."""
     text = str(text).strip()
-    return parse_pmid(text) or DOCUMENT + text.removeprefix(DOCUMENT)
+    return parse_pmid(text) or document_id(text)
+
+
+def document_id(key: str) -> str:
+    """Of a table's own key, which has the prefix already in a table that medgraph wrote."""
+    return DOCUMENT + key.removeprefix(DOCUMENT)
 
 
 def work_ids(name: str | int) -> list[str]:
     """Digits are a PMID first, and a document's own id where there is no such paper."""
-    return [work_id(name), DOCUMENT + str(name).strip()]
+    return list(dict.fromkeys([work_id(name), document_id(str(name).strip())]))
 
 
 def absent(names: list[str | int]) -> str:

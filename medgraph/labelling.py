@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from medgraph import gathering
-from medgraph.classify.corpus import Document
-from medgraph.classify.labels import unify
+from medgraph.classify.corpus import Document, Task
+from medgraph.classify.labels import fill_blanks, unify
 from medgraph.classify.vocabulary import Vocabulary
 from medgraph.errors import InputError, some
 from medgraph.graph.database import Database
 from medgraph.identifiers import DOCUMENT, absent
 from medgraph.ingest.examples import Entry
 from medgraph.progress import log
+
+MAX_EXAMPLES = 200_000
 
 
 @dataclass
@@ -23,6 +25,7 @@ class Checked:
     documents: list[Document] = field(default_factory=list)
     labels: list[list[str]] = field(default_factory=list)
     digests: dict[int, str] = field(default_factory=dict)  # by the place of each entry that was found, repeats too
+    unlabelled: int = 0
     not_found: list[str | int] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -32,13 +35,17 @@ class Checked:
 
 
 def check(
-    database: Database | None, entries: Sequence[Entry], terms: Vocabulary, headings: bool, known: Sequence[str] = ()
+    database: Database | None, entries: Sequence[Entry], terms: Vocabulary, headings: bool, task: Task | None = None
 ) -> Checked:
-    checked, found = Checked(), gathering.documents(database, entries, terms, headings)
-    checked.digests = {place: document.digest for place, document in enumerate(found) if document}
+    """`task` is that of a classifier which is being scored."""
+    checked = Checked()
+    labelled = _labelled(entries, task, checked)
+    found = gathering.documents(database, [entries[place] for place in labelled], terms, headings)
+    checked.digests = {place: document.digest for place, document in zip(labelled, found, strict=True) if document}
     works: dict[tuple[str, str], list[str]] = {}
     conflicts: dict[str | int, str] = {}
-    for entry, document, labels in zip(entries, found, unify([it.labels for it in entries], known), strict=True):
+    for (place, labels), document in zip(labelled.items(), found, strict=True):
+        entry = entries[place]
         if document is None:
             checked.not_found.append(entry.id)
         elif (work := _work(document)) not in works:
@@ -68,6 +75,25 @@ def check(
         groups = (" = ".join(str(checked.entries[row].id) for row in rows[:4]) for rows in mixed)
         checked.warn(f"Duplicates of one text have conflicting labels, and all are kept: {some(groups)}.")
     return checked
+
+
+def _labelled(entries: Sequence[Entry], task: Task | None, checked: Checked) -> dict[int, list[str]]:
+    """The labels of those entries that have been decided, by their place."""
+    given = unify([entry.labels for entry in entries], task.labels if task else ())
+    if not any(given):
+        raise InputError("No document has a label. Put them in a column named 'labels', with ';' between several.")
+    filled = enumerate(fill_blanks(given, task))
+    labelled = {place: labels for place, labels in filled if labels is not None and entries[place].keys}
+    if len(labelled) > MAX_EXAMPLES:
+        raise InputError(f"There are {len(labelled):,} labelled documents, past the limit of {MAX_EXAMPLES:,}.")
+    checked.unlabelled = sum(bool(entry.keys) for entry in entries) - len(labelled)
+    if checked.unlabelled:
+        checked.warn(f"Unlabelled rows, which are left out: {checked.unlabelled:,}.")
+    if blank := sum(given[place] is None for place in labelled):
+        checked.warn(
+            f"Several labels can apply, so blank cells ({blank:,}) mean none. Where [] says that, they do not."
+        )
+    return labelled
 
 
 def _work(document: Document) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from medgraph.errors import InputError, PartialError
+from medgraph.ingest import keys
 from medgraph.ingest.catalog import Catalog
 from medgraph.ingest.source import Source
 from medgraph.ingest.staging import Staged, stage
@@ -19,6 +20,7 @@ from medgraph.progress import progress
 if TYPE_CHECKING:
     from medgraph.graph.connection import Connection
     from medgraph.graph.database import Database, Transaction
+    from medgraph.graph.tables import Plan
     from medgraph.graph.writer import PaperBatch, TermBatch
 
 BULK_FROM = 3000  # papers and terms; below this the importer takes longer to start than it saves
@@ -30,6 +32,7 @@ _REASONS = {
     "repeats": "another copy of the paper is in this load",
     "outranked": "the graph has a newer or richer copy",
     "withdrawn": "NLM has deleted the paper",
+    "outdated": "the graph has the MeSH record of a later year",
 }
 
 
@@ -47,11 +50,15 @@ class LoadReport:
     unchanged: int = 0
     terms_added: int = 0
     terms_revised: int = 0
+    terms_retired: int = 0
     unresolved_terms: int = 0  # names of headings and substances that match no loaded MeSH term
     files_already_loaded: int = 0
+    columns: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # "used" and "ignored", by a table's path
     skipped: dict[str, int] = field(default_factory=dict)  # by reason
     not_found: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)  # cause, by path
+    query_translation: str | None = None  # how PubMed read the query of a fetch
+    warnings: list[str] = field(default_factory=list)  # what PubMed left out of it
 
 
 class LoadError(PartialError):
@@ -66,25 +73,26 @@ def dry_run(paths: list[Path]) -> LoadReport:
     report = LoadReport()
     with tempfile.TemporaryDirectory(prefix="medgraph-") as scratch:
         staged = stage(_sources(paths, report), Path(scratch), keys_only=True)
+        keys.settle(staged, {source: keys.Origins(set(), set()) for source in staged.sources}, lambda _: {})
         with Catalog(staged) as catalog:
             _count(report, staged, catalog)
     return report
 
 
-def load(paths: list[Path], connection: "Connection", scratch: Path) -> LoadReport:
+def load(paths: list[Path], connection: "Connection", scratch: Path, force: bool) -> LoadReport:
+    from medgraph.graph import history
+
     report = LoadReport()
     sources = _sources(paths, report)
-    if sources and connection.has_store:
-        loaded = set(connection.open().run("loaded_files")[0]["keys"])
-        report.files_already_loaded = sum(source.key in loaded for source in sources)
-        sources = [source for source in sources if source.key not in loaded]
-    if not sources:
-        return report
-    staged = stage(sources, scratch)
-    with Catalog(staged) as catalog:
-        _count(report, staged, catalog)
-        if staged.sources:
-            _write(report, staged, catalog, connection)
+    if database := connection.open() if sources and connection.has_store else None:
+        history.notice_deletions(database)
+    loaded = history.History.of(database)
+    held = [source for source in sources if not force and loaded.holds(source)]
+    report.files_already_loaded = len(held)
+    outcomes = _load([it for it in sources if force or not loaded.holds(it)], connection, scratch / "1", report, force)
+    if outcomes["uncovered"]:
+        loaded = history.History.of(connection.open())
+        _load([it for it in held if not loaded.holds(it)], connection, scratch / "2", LoadReport(), force)
     return report
 
 
@@ -98,10 +106,30 @@ def _sources(paths: list[Path], report: LoadReport) -> list[Source]:
     return sources
 
 
+def _load(
+    sources: list[Source], connection: "Connection", scratch: Path, report: LoadReport, force: bool
+) -> Counter[str]:
+    from medgraph.graph import tables
+
+    if not sources:
+        return Counter()
+    scratch.mkdir()
+    staged = stage(sources, scratch)
+    plan = tables.plan(staged, connection.open() if connection.has_store else None)
+    with Catalog(staged, plan.aliases) as catalog:
+        _count(report, staged, catalog)
+        if not (staged.sources or staged.files("papers")):
+            return Counter()
+        outcomes = _write(report, catalog, connection, plan, force)
+        _finish(report, staged, catalog, connection.open(), outcomes)
+    return outcomes
+
+
 def _count(report: LoadReport, staged: Staged, catalog: Catalog) -> None:
     report.files = len(staged.sources)
     report.failed |= staged.failed
-    report.skipped |= staged.skipped
+    report.columns = {source.path: staged.columns[source] for source in staged.sources if source in staged.columns}
+    report.skipped |= sum((staged.skipped[source] for source in staged.sources), Counter())
     _tally(report, catalog.counts())
 
 
@@ -113,43 +141,53 @@ def _tally(report: LoadReport, counts: dict[str, int]) -> None:
             setattr(report, name, count)
 
 
-def _write(report: LoadReport, staged: Staged, catalog: Catalog, connection: "Connection") -> None:
-    from medgraph.graph import bulk, reconcile, writer
+def _write(report: LoadReport, catalog: Catalog, connection: "Connection", plan: "Plan", force: bool) -> Counter[str]:
+    from medgraph.graph import bulk, tables, writer
 
-    catalog.settle()
+    database = connection.open() if connection.has_store else None
+    catalog.settle(database.run("newest_edition")[0]["edition"] if database and report.terms else None)
     papers = catalog.value("SELECT count(*) FROM papers")
-    if (
-        papers + report.terms >= BULK_FROM
-        and not connection.external
-        and (not connection.has_store or connection.open().run("is_empty")[0]["empty"])
-    ):
-        outcomes = bulk.import_all(catalog, connection.server)
-        database = connection.open()
-        database.claim()
-    else:
-        database = connection.open()
-        database.claim()
-        database.touch()
+    empty = database is None or database.run("is_empty")[0]["empty"]
+    imported = empty and papers + report.terms >= BULK_FROM and not connection.external
+    outcomes = bulk.import_all(catalog, connection.server) if imported else Counter()
+    database = connection.open()
+    database.claim()
+    database.touch(sizes=None)
+    tables.write_aliases(database, plan)
+    if not imported:
         if papers > max(REINDEX_FROM, database.run("count_papers")[0]["papers"] // 5):
             database.run("drop_word_index")  # building it anew is several times quicker than updating it
         terms = map(writer.TermBatch, catalog.batches("FROM terms", TERMS_A_TRANSACTION))
         outcomes = _write_batches(database, terms, report.terms, "terms")
-        batches = map(partial(writer.PaperBatch, database), catalog.batches("FROM papers", PAPERS_A_TRANSACTION))
+        batch = partial(writer.PaperBatch, database, replaced=plan.replaced, force=force)
+        batches = map(batch, catalog.batches("FROM papers", PAPERS_A_TRANSACTION))
         outcomes += _write_batches(database, batches, papers, "papers")
     _tally(report, outcomes + Counter(withdrawn=catalog.withdrawn()))
+    return outcomes
 
-    for rows in catalog.batches("FROM all_aliases"):
-        database.run("write_aliases", rows=rows)
+
+def _finish(report: LoadReport, staged: Staged, catalog: Catalog, database: "Database", outcomes: Counter[str]) -> None:
+    from medgraph.graph import history, reconcile, retire
+
     reconcile.resolve_aliases(database)
     if report.terms:
+        report.terms_retired = retire.terms(database)
         reconcile.update_tree(database)
     report.unresolved_terms = reconcile.resolve_names(database)
     for rows in catalog.batches("SELECT DISTINCT id FROM all_mentions ORDER BY length(id), id"):
         report.not_found += database.run("absent_papers", ids=[row["id"] for row in rows])[0]["ids"]
-    # Last, so that an interrupted load is done again. Lists of PMIDs are looked up anew each time.
-    files = [{"path": source.path, "key": source.key} for source in staged.sources if source not in staged.lists]
-    database.run("record_files", files=files)
+    if outcomes["uncovered"]:
+        database.run("forget_files", tables_only=True)
+    releases = catalog.releases()
+    facts = {
+        it: releases.get(it.name, {}) | {"columns": staged.columns.get(it, {}).get("used")} for it in staged.sources
+    }
+    history.record(database, facts)
+    report.deleted += retire.papers(database, list(releases))
     database.run("create_word_index")
+    # Last, so that an interrupted load is done again. Lists of PMIDs are looked up anew each time.
+    history.record(database, {it: own | {"whole": not staged.has(it, "mentions")} for it, own in facts.items()})
+    database.mark(sizes=database.run("sizes")[0]["sizes"])
 
 
 def _write_batches(

@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 
-from medgraph.errors import InputError
+from medgraph.errors import InputError, MedgraphError
 from medgraph.graph import lookup
 from medgraph.graph.database import Database, Row
+from medgraph.progress import log
 from medgraph.space import Space
 
 MAX_WORDS = 300  # Lucene takes 1,024 clauses, and a word makes one for each of three fields
@@ -60,17 +61,22 @@ def lucene(words: str) -> str:
 
 
 def _by_words(database: Database, words: str, limits: Row, depth: int) -> list[str]:
-    if not (query := lucene(words)) or not database.marker():
+    if not (query := lucene(words)) or not database.run("count_papers")[0]["papers"]:
         return []
-    if not database.run("has_word_index")[0]["found"]:  # a load was interrupted, or is under way
-        database.run("create_word_index")
-    database.run("await_index", name="paper_words")
-    database.run("await_words")
-    return [row["id"] for row in database.run("search_words", query=query, k=depth, **limits)]
+    try:
+        database.run("await_index", name="paper_words")
+        database.run("await_words")
+        rows = database.run("search_words", query=query, k=depth, **limits)
+    except MedgraphError:
+        if database.run("has_word_index")[0]["found"]:
+            raise
+        log.info("A load is under way, or was interrupted. Until it ends, papers rank by how many words they have.")
+        rows = database.run("scan_words", words=re.findall(r'"(.*?)"', query.lower()), k=depth, **limits)
+    return [row["id"] for row in rows]
 
 
 def _by_meaning(database: Database, space: Space, words: str, limits: Row | None, depth: int) -> list[str]:
-    (vector,) = space.encode([words])
+    (vector,) = space.encode([words], query=True)
     if limits is None:
         return space.nearest("paper", "text", vector, depth)
 

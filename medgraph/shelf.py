@@ -9,24 +9,30 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
-from medgraph.errors import InputError, some
-from medgraph.files import write_json
+from medgraph.errors import DamagedError, InputError, some
+from medgraph.files import read_json, write_json
+from medgraph.progress import log
 from medgraph.store import Store
 
-FORMAT = 1
+FORMAT = 2
 Row = dict[str, Any]
+
+
+def again_from_file(name: str) -> str:
+    return f"Train it again from its examples with `medgraph train {name} FILE`, or restore the file from a backup."
 
 
 class Shelf:
     def __init__(self, store: Store) -> None:
         self._store, self._folder = store, store.classifiers
+        self._lock = FileLock(self._folder / ".lock")
 
     def names(self) -> list[str]:
         return sorted(path.parent.name for path in self._folder.glob("*/classifier.json"))
@@ -43,12 +49,22 @@ class Shelf:
         if not path.exists():
             others = f"It has: {some(self.names())}." if self.names() else "`medgraph train` makes one."
             raise InputError(f"There is no classifier {name!r} in {self._store.folder}. {others}")
-        description: Row = json.loads(path.read_text(encoding="utf-8"))
+        description = read_json(path, again_from_file(name))
         if description["format"] > FORMAT:
             raise InputError(
                 f"The classifier {name!r} has format {description['format']}. Upgrade medgraph to read it."
             )
         return description
+
+    def descriptions(self) -> list[Row]:
+        """A damaged one is named, and does not hide the others."""
+        found = []
+        for name in self.names():
+            try:
+                found.append(self.describe(name))
+            except DamagedError as error:
+                log.warning("%s", error)
+        return found
 
     def model_folder(self, description: Row) -> Path:
         return self.folder(description["name"]) / str(description["model"])
@@ -58,7 +74,7 @@ class Shelf:
         """Apart from the workspace's lock, so that saving a label never waits for a load."""
         self._store.create()
         self._folder.mkdir(exist_ok=True)
-        with FileLock(self._folder / ".lock"):
+        with self._lock:
             yield
 
     @contextmanager
@@ -70,11 +86,11 @@ class Shelf:
             try:
                 yield self.model_folder(description)
                 write_json(self.folder(name) / "classifier.json", description)
-            finally:
-                current = self.describe(name)["model"] if name in self.names() else None
-                for old in self.folder(name).glob("model-*"):
-                    if old.name != current:
-                        shutil.rmtree(old, ignore_errors=True)
+            except BaseException:
+                shutil.rmtree(self.model_folder(description), ignore_errors=True)
+                raise
+            for old in set(self.folder(name).glob("model-*")) - {self.model_folder(description)}:
+                shutil.rmtree(old, ignore_errors=True)
 
     def add_label(self, name: str, id: str, labels: list[str] | None) -> None:
         with self.locked():
@@ -85,13 +101,15 @@ class Shelf:
                 file.flush()
                 os.fsync(file.fileno())
 
-    def labels(self, name: str) -> dict[str, list[str]]:
-        """Each paper's latest."""
-        path = self.folder(name) / "labels.jsonl"
-        latest: Row = {}
-        for line in path.read_text(encoding="utf-8").splitlines() if path.exists() else ():
+    def labels(self, name: str, current_ids: Callable[[list[str]], dict[str, str]]) -> dict[str, list[str]]:
+        """Each paper's latest, by the id that it has now."""
+        path, rows = self.folder(name) / "labels.jsonl", []
+        for line in path.read_bytes().splitlines() if path.exists() else ():
             with suppress(ValueError):
-                row = json.loads(line)
-                latest.pop(row["id"], None)  # so that the order is that of labelling
-                latest[row["id"]] = row["labels"]
+                rows.append(json.loads(line))
+        current, latest = current_ids([row["id"] for row in rows]), Row()
+        for row in rows:
+            id = current.get(row["id"], row["id"])
+            latest.pop(id, None)  # so that the order is that of labelling
+            latest[id] = row["labels"]
         return {id: labels for id, labels in latest.items() if labels is not None}

@@ -25,10 +25,10 @@ class Space(ABC):
     def __init__(self, marker: Row) -> None:
         self.marker = marker
 
-    def encode(self, texts: list[str]) -> Floats:
-        from medgraph.embed.encoder import encoder_for
+    def encode(self, texts: list[str], query: bool = False) -> Floats:
+        from medgraph.embed.encoder import encoder_of
 
-        return encoder_for(self.marker["encoder"], self.marker["pooling"]).encode(texts)
+        return encoder_of(self.marker).encode(texts, query=query)
 
     @abstractmethod
     def vectors(self, among: str, kind: str, keys: list[str]) -> dict[str, Floats]:

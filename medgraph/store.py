@@ -1,6 +1,7 @@
-"""A workspace's folder: its format, its lock, and the embedding runs in it."""
+"""A workspace's folder: its format, its lock and its parts."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,21 +13,24 @@ from medgraph.errors import BusyError, InputError
 from medgraph.files import write_json
 from medgraph.progress import log
 
-FORMAT = 1
-SUPERSEDED = "superseded"  # a file in the folder of a run that no new reader is sent to
+FORMAT = 2
 _OWN = {"neo4j", "runs", "texts", "scratch", "checkpoints", "downloads", "classifiers", "restoring"}
 
 
-def check_format(description: bytes, where: Path) -> None:
+def check_format(description: bytes, where: Path) -> int:
     """Of the content of a workspace.json."""
     try:
         found = int(json.loads(description)["format"])
     except (ValueError, TypeError, KeyError):
-        raise InputError(f"The workspace.json in {where} is not medgraph's. Choose another.") from None
+        raise InputError(
+            f"The workspace.json in {where} is damaged, or not medgraph's. If this is a medgraph workspace, "
+            f'write {{"format": {FORMAT}}} into that file.'
+        ) from None
     if found > FORMAT:
         raise InputError(
             f"The workspace {where} has format {found}, and this medgraph reads {FORMAT}. Upgrade medgraph."
         )
+    return found
 
 
 class Store:
@@ -48,12 +52,22 @@ class Store:
     def exists(self) -> bool:
         return self._description.exists()
 
+    @property
+    def is_read_only(self) -> bool:
+        return self.exists and not os.access(self.folder, os.W_OK)
+
+    def holds(self, path: Path) -> bool:
+        """Whether a path is among the files and folders that medgraph clears or replaces as it sees fit."""
+        own = [self._description, *(self.folder / name for name in _OWN - {"downloads"})]
+        return any(path.resolve().is_relative_to(it.resolve()) for it in own)
+
     def check_whole(self) -> None:
         if self.exists and self.restoring.exists():
             raise InputError(f"{self.folder} is being restored. If that was interrupted, run `db restore` again.")
 
     def create(self) -> None:
-        if self.exists:
+        """Before any change. All that format 1 lacks is optional, so it only takes the new number."""
+        if self.exists and check_format(self._description.read_bytes(), self.folder) == FORMAT:
             return
         if self.folder.is_file():
             raise InputError(f"The workspace {self.folder} is a file. Choose a folder.")

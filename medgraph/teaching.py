@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 
 import numpy as np
 import orjson
@@ -20,15 +21,18 @@ from medgraph.embed import training
 from medgraph.embed.encoder import encoder_for
 from medgraph.embed.run import Run
 from medgraph.errors import InputError, some
+from medgraph.files import read_json
+from medgraph.graph import predictions
 from medgraph.graph.database import Database, Row
 from medgraph.ingest.examples import Entry
-from medgraph.shelf import Shelf
+from medgraph.progress import log
+from medgraph.shelf import Shelf, again_from_file
 from medgraph.space import NO_VECTORS
 from medgraph.store import Store
 
-MAX_EXAMPLES = 200_000
 MESH_EXAMPLES = 20_000
 UNLABELLED = 5000  # other papers in the graph of a transductive method
+_VECTOR_OPTIONS = {"inputs", "head", "mask_entities"}  # each asks for graph vectors, links or none
 
 
 @dataclass(frozen=True)
@@ -39,22 +43,30 @@ class Lesson:
     dev: list[Entry]
     mesh: list[str]
     options: Row  # as given
+    files: list[str] = field(default_factory=list)  # that the entries came from, and that no output may replace
 
     @classmethod
     def saved(cls, shelf: Shelf, name: str) -> "Lesson":
-        saved = orjson.loads((shelf.model_folder(shelf.describe(name)) / "lesson.json").read_bytes())
-        return cls(**saved | {part: [Entry(**entry) for entry in saved[part]] for part in ("entries", "dev")})
+        saved = read_json(shelf.model_folder(shelf.describe(name)) / "lesson.json", again_from_file(name))
+        saved |= {part: [Entry(**entry) for entry in saved[part]] for part in ("entries", "dev")}
+        return cls(**saved)
 
-    def with_labels(self, given: dict[str, list[str]]) -> tuple["Lesson", list[str]]:
+    def with_labels(self, given: dict[str, list[str]], database: Database | None) -> tuple["Lesson", list[str]]:
         """Add the labels that were given one by one, which win over the lesson's own. Also returns warnings."""
-        own = {key: {*map(str.casefold, it.labels)} for it in (*self.entries, *self.dev) for key in it.keys}
-        known, folded = set().union(*own.values()), {id: {*map(str.casefold, it)} for id, it in given.items()}
+        current = gathering.current_ids(database, (key for it in self.entries + self.dev if given for key in it.keys))
+
+        def keys(entry: Entry) -> list[str]:
+            return [current.get(key, key) for key in entry.keys]
+
+        labelled = [entry for entry in self.entries + self.dev if entry.labels is not None]
+        own = {key: {*map(labels.folded, entry.labels or ())} for entry in labelled for key in keys(entry)}
+        known, folded = set().union(*own.values()), {id: {*map(labels.folded, it)} for id, it in given.items()}
         usable = {id: it for id, it in given.items() if folded[id] <= known or not own}
         problems = {
             "are not among this task's, and are left out": [id for id in given if id not in usable],
             "replace those of the examples": [id for id in usable if own.get(id, folded[id]) != folded[id]],
         }
-        entries, dev = ([it for it in part if usable.keys().isdisjoint(it.keys)] for part in (self.entries, self.dev))
+        entries, dev = ([it for it in part if usable.keys().isdisjoint(keys(it))] for part in (self.entries, self.dev))
         entries += [Entry(id, [id], labels=it) for id, it in usable.items()]
         warnings = [f"Labels given one by one {what}: {some(ids)}." for what, ids in problems.items() if ids]
         return replace(self, entries=entries, dev=dev), warnings
@@ -64,9 +76,7 @@ def train(
     store: Store, database: Database | None, name: str, lesson: Lesson, terms: Vocabulary, current: Callable[[], Run]
 ) -> Row:
     started, options, shelf = time.monotonic(), Options.of(lesson.options), Shelf(store)
-    whole, warnings = lesson.with_labels(shelf.labels(name))
-    if (count := len(whole.entries) + len(whole.dev)) > MAX_EXAMPLES:
-        raise InputError(f"There are {count:,} labelled documents, past the limit of {MAX_EXAMPLES:,}. Use a sample.")
+    whole, warnings = lesson.with_labels(shelf.labels(name, partial(gathering.current_ids, database)), database)
     checked = labelling.check(database, whole.entries + whole.dev, terms, options.headings is not False)
     task, dev = labels.task_of(checked.labels), _dev_rows(checked, whole)
     truth = labels.truth_of(checked.labels, task.labels)
@@ -80,9 +90,13 @@ def train(
     text = (settings.encoder, settings.pooling)
     if options.method == "literature-graph":
         options = replace(options, encoder=options.encoder or settings.encoder)
+        if not lesson.options.keys() & _VECTOR_OPTIONS and np.mean([it.linked for it in checked.documents]) < 0.5:
+            log.info("Most of the documents have no links, so the transformer reads their text alone.")
+            options = replace(options, inputs=["text"])
     elif options.encoder not in (None, settings.encoder):
         text = (str(options.encoder), "auto")
-    reading = sources(store, database, terms, text, keep=True)
+    encoder = encoder_for(*text)
+    reading = sources(store, database, terms, encoder, keep=True)
     headings = options.headings
     if headings is None:
         examples = Labelled(Corpus(checked.documents, reading), truth, task)
@@ -107,11 +121,12 @@ def train(
         "labels": task.labels,
         "multilabel": task.multilabel,
         "examples": len(documents),
+        "unlabelled": checked.unlabelled,
+        "files": lesson.files,
         "trained": datetime.now(UTC).isoformat(timespec="seconds"),
         "seconds": round(time.monotonic() - started, 1),
-        "encoder": text[0],
-        "pooling": text[1],
-        "encoder_id": encoder_for(*text).id,
+        **encoder.encoding,
+        "inputs": options.inputs if options.method == "literature-graph" else None,
         "embedding_run": run.id if run and (options.needs_run or "graph vector" in weights) else None,
         "entity_folder": entity_folder.name if entity_folder else None,
         "headings": headings,
@@ -123,6 +138,9 @@ def train(
         "not_found": checked.not_found,
         "warnings": checked.warnings,
     }
+    other_task = name not in [it["name"] for it in shelf.descriptions() if it["labels"] == task.labels]
+    if database and other_task and name in shelf.names():
+        predictions.remove(database, name)
     with shelf.replacing(description) as folder:
         state.save(folder, classifier)
         (folder / "lesson.json").write_bytes(orjson.dumps(replace(lesson, entries=[]) if lesson.mesh else lesson))
@@ -161,4 +179,4 @@ def _without_headings(run: Run) -> Run:
     """The run again, with no link from any paper to any term, since any paper may be scored later."""
     links = run.triples.links
     triples = run.triples.without([links["INDEXED_WITH"], links["HAS_CONCEPT"]])
-    return training.train(training.Data(triples, run.text_embedding, run.text_hashes), run.settings)
+    return training.train(training.Data(triples, run.text_embedding, run.text_hashes, run.encoding), run.settings)

@@ -28,7 +28,7 @@ class Workspace(Data, Vectors, Finding, Browsing, Classifiers, Upkeep):
         from medgraph.ingest.nlm import Nlm
 
         demo.baseline_file()
-        with self._store.writing():
+        with self._writing():
             if self._connection.has_store and self._database().run("has_other_papers", file=demo.FILE)[0]["found"]:
                 raise InputError(f"{self.folder} holds other papers. Run the demo with a new --workspace.")
             files = [demo.write_sample(self._store.downloads)]

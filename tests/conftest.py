@@ -34,8 +34,12 @@ def isolated():
 
 @pytest.fixture(scope="session")
 def address(tmp_path_factory):
-    """One real server for most tests, which reach it as a server of the user's own."""
+    """One real server for most tests, which reach it as a server of the user's own.
+
+    It speaks Cypher 25, as Neo4j's image does. Workspaces' own servers speak Cypher 5.
+    """
     server = Server(tmp_path_factory.mktemp("server"))
+    write(server.home, "conf/local.conf", "db.query.default_language=CYPHER_25\n")
     yield server.start()
     server.stop()
 

@@ -9,10 +9,12 @@ from contextlib import suppress
 from datetime import date, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
+from xml.sax.saxutils import escape
 
 from tests.fixtures import article, article_set
 
 PAGE = b"<!DOCTYPE html><html><body>We could not find that page</body></html>"
+REFUSALS = {"timeout": "Empty Response. Status: Timeout", "no ids": "ID list is empty! Possibly it has no correct IDs."}
 
 
 class NlmServer(ThreadingHTTPServer):
@@ -48,7 +50,10 @@ class NlmServer(ThreadingHTTPServer):
             dated = self.entered if fields["datetype"] == "edat" else self.published
             found = [pmid for pmid in found if first <= dated(pmid) <= last]
         ids = "".join(f"<Id>{pmid}</Id>" for pmid in found[: min(int(fields["retmax"]), 9999)])
-        return f"<eSearchResult><Count>{len(found)}</Count><IdList>{ids}</IdList></eSearchResult>"
+        notes = f"<QueryTranslation>{escape(fields['term'])}[All Fields]</QueryTranslation>"
+        for phrase in re.findall(r'"[^"]*unheard[^"]*"', fields["term"]):
+            notes += f"<WarningList><QuotedPhraseNotFound>{escape(phrase)}</QuotedPhraseNotFound></WarningList>"
+        return f"<eSearchResult><Count>{len(found)}</Count><IdList>{ids}</IdList>{notes}</eSearchResult>"
 
     def efetch(self, fields):
         return article_set(*(self.papers.get(int(pmid), "") for pmid in fields["id"].split(",")))
@@ -84,6 +89,8 @@ class Handler(BaseHTTPRequestHandler):
         fault = self.server.faults.pop(0) if self.server.faults else None
         if isinstance(fault, int):
             status, body = fault, f'{{"error": "refused", "api-key": "{fields.get("api_key")}"}}'.encode()
+        elif fault in REFUSALS:
+            status, body = 400, f"<eFetchResult><ERROR>{REFUSALS[fault]}</ERROR></eFetchResult>".encode()
         elif fault == "stall":
             time.sleep(0.6)
         elif fault == "error":

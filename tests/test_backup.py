@@ -80,3 +80,15 @@ def test_on_a_shared_server_other_nodes_are_left_alone(workspace, address, topic
     workspace.load(write(tmp_path, "gone.xml", article_set(deletion(1, 2))))
     workspace.embed(seed=1)
     assert run(theirs) == before
+
+
+def test_a_backup_without_the_graph_leaves_the_graph_its_run(workspace, topic_files, tmp_path):
+    workspace.load(topic_files)
+    workspace.embed(epochs=1)
+    workspace.label("screen", 1, "in")
+    workspace.db_backup(tmp_path / "a.zip", files_only=True)
+    run = workspace.embed(seed=1).run
+    workspace.label("screen", 1, "out")
+    workspace.db_restore(tmp_path / "a.zip", replace=True)
+    assert (workspace.run().id, workspace.embed().action) == (run, "none")
+    assert workspace.labels("screen") == [{"id": "1", "labels": ["in"]}]

@@ -115,6 +115,50 @@ def test_filling_an_empty_workspace(workspace, nlm_server, topic_files):
         page.get_by_role("button", name="Load files").click()
         expect(page.get_by_text("120 papers added")).to_be_visible()
         settled(page)
-        page.get_by_label("PubMed search").fill("insulin")
+        page.get_by_label("PubMed search").fill('insulin "unheard of"')
         page.get_by_role("button", name="Fetch papers").click()
         expect(page.get_by_text("1 paper added")).to_be_visible()
+        expect(page.get_by_text('read the search as: insulin "unheard of"[All Fields]')).to_be_visible()
+        expect(page.get_by_text("does not know the phrase")).to_be_visible()
+
+
+def test_a_decision_lands_on_the_paper_that_was_seen(page, served, browsable):
+    def shown(tab):
+        settled(tab)
+        return re.search(r"id=(\d+)", tab.locator("h2 a").get_attribute("href"))[1]
+
+    def labels():
+        return {row["id"]: row["labels"] for row in browsable.labels("topics")}
+
+    other = page.context.browser.new_page(base_url=served[1])
+    for tab in (page, other):
+        tab.goto("/classify?classifier=topics&task=Label")
+    first = shown(page)
+    assert shown(other) == first
+    button = page.get_by_role("button", name="t1")
+    button.hover()
+    page.evaluate(  # the second click comes as soon as the next paper is there, however slow the machine
+        """async (first) => {
+          const find = () => [...document.querySelectorAll("button")].find((it) => it.innerText == "t1");
+          find().click();
+          while (document.querySelector("h2 a").href.endsWith("=" + first) || !find()?.getAnimations().length)
+            await new Promise(requestAnimationFrame);
+          const box = find().getBoundingClientRect();
+          document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2).click();
+        }""",
+        first,
+    )
+    assert (shown(page) != first, labels()) == (True, {first: ["t1"]})
+    other.get_by_role("button", name="t2").click()
+    expect(other.get_by_text("has been labelled meanwhile")).to_be_visible()
+    assert labels() == {first: ["t1"]}
+
+    page.reload()
+    settled(page)
+    page.get_by_role("button", name="Undo the last label").click()
+    expect(page.get_by_text("0 labels saved")).to_be_visible()
+    page.reload()
+    assert shown(page) == first
+    page.get_by_role("button", name="t0").click()
+    expect(page.get_by_text("1 label saved")).to_be_visible()
+    assert labels() == {first: ["t0"]}

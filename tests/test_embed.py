@@ -1,5 +1,6 @@
 """Refreshing, retraining and writing back, on a real server."""
 
+import json
 import shutil
 import signal
 import subprocess
@@ -8,13 +9,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
+from transformers import BertConfig, BertModel
 
 from medgraph import Workspace
 from medgraph.embed.run import Run
 from medgraph.errors import InputError
 from medgraph.files import cache_folder
 from medgraph.store import Store
-from tests.fixtures import article, article_set, cli, cli_json, column, deletion, topic_article, write
+from tests.fixtures import article, article_set, cli, cli_json, column, deletion, labelled, topic_article, write
 
 # A real kill, at a chosen point: after the first page of vectors.
 KILLED = """
@@ -183,3 +186,51 @@ def test_demo(workspace, monkeypatch, caplog):
     assert column(workspace, "MATCH (p:Paper) RETURN count(p.abstract)") == [150]
     assert len(workspace.similar(result["example"])) == 10
     assert workspace.demo()["action"] == "none"
+
+
+def test_a_run_knows_its_encoder(workspace, topic_files, bert, tmp_path):
+    def reweigh(seed):
+        torch.manual_seed(seed)
+        BertModel(BertConfig.from_pretrained(folder)).save_pretrained(folder)
+
+    def as_format_1():
+        path = workspace.folder / "runs" / workspace._database().marker()["embedding_folder"] / "run.json"
+        path.write_text(json.dumps({key: it for key, it in json.loads(path.read_text()).items() if key != "encoding"}))
+        workspace._database().mark(encoder_id=None, prompts=None)
+
+    folder = shutil.copytree(bert, tmp_path / Path(bert).name)
+    workspace.load(topic_files)
+    workspace.embed(encoder=str(folder), epochs=1)
+    workspace.train("topics", labelled(1, 20))
+    (folder / "model.safetensors").touch()
+    assert (workspace.embed().action, len(workspace.predict("topics", 30))) == ("none", 1)
+    as_format_1()
+    assert workspace.embed().action == "none"
+    reweigh(1)
+    assert (workspace.status()["vectors"], len(workspace.similar(30))) == ("behind", 10)
+    for asked in (lambda: workspace.search("tau"), lambda: workspace.predict("topics", 30)):
+        with pytest.raises(InputError, match="has changed since"):
+            asked()
+    assert (workspace.embed().action, workspace.status()["vectors"]) == ("trained", "current")
+    as_format_1()
+    reweigh(2)
+    assert workspace.embed().action == "trained"
+
+
+@pytest.mark.parametrize("name", ["run.json", "nodes.parquet", "triples.parquet", "vectors.safetensors"])
+def test_a_truncated_run_is_named_and_can_be_replaced(trained, name):
+    (path,) = trained.folder.glob(f"runs/*/{name}")
+    path.write_bytes(path.read_bytes()[:-9])
+    assert (trained.status()["vectors"], str(path) in trained.status()["problem"]) == ("damaged", True)
+    for asked in (trained.embed, lambda: Workspace().suggest("cites", 30)):
+        with pytest.raises(InputError, match=f"{name} is missing, truncated.*--retrain"):
+            asked()
+    assert (trained.embed(retrain=True).action, trained.status()["vectors"]) == ("trained", "current")
+
+
+def test_truncated_text_vectors_are_made_again(trained):
+    before = np.array(trained.run().text_embedding)
+    for shard in trained.folder.glob("texts/*/*"):
+        shard.write_bytes(shard.read_bytes()[:-100])
+    trained.embed(retrain=True)
+    assert np.array_equal(trained.run().text_embedding, before)

@@ -79,7 +79,7 @@ def test_every_table_format_gives_the_same_entries(tmp_path_factory, rows, separ
     records = [{"id": id, "text": body, "labels": labels} for id, body, labels in rows]
     files = [write(folder, "a.csv", text.getvalue()), write(folder, "a.jsonl", "\n".join(map(json.dumps, records)))]
     for found in (*map(examples.read, [*files, folder / "a.xlsx"]), examples.from_rows(records)):
-        assert [(it.id, it.fields["abstract"], it.labels) for it in found] == rows
+        assert [(it.id, it.fields["abstract"], it.labels or []) for it in found] == rows
 
 
 def test_ids_stay_as_given(tmp_path):
@@ -104,7 +104,7 @@ def test_labels_as_people_type_them(tmp_path):
         'text,label\na,Included\nb,included \nc,included\nd,none\ne,1.0\nf,NA\ng,"included, none"\nh,"Lymphoma, B"\n'
     )
     found = unify([it.labels for it in examples.read(write(tmp_path, "a.csv", table))])
-    assert found == [["included"]] * 3 + [["none"], ["1"], [], ["included", "none"], ["Lymphoma, B"]]
+    assert found == [["included"]] * 3 + [["none"], ["1"], None, ["included", "none"], ["Lymphoma, B"]]
     assert (task_of([["a"], ["b"]]).multilabel, task_of([["a"], []]).multilabel) == (False, True)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from medgraph.errors import DatabaseError
 from tests import faults
-from tests.fixtures import column, dump
+from tests.fixtures import cli, column, dump
 
 
 def test_killed_commands_end_as_a_clean_run(own, workspace, tmp_path, monkeypatch):
@@ -51,3 +51,16 @@ def test_a_server_that_could_not_write_is_restarted(own):
         workspace.query("CREATE (:Note {n: 2})", write=True)
     workspace.query("CREATE (:Note {n: 3})", write=True)
     assert column(workspace, "MATCH (note:Note) RETURN note.n ORDER BY note.n") == [1, 3]
+
+
+def test_two_workspaces_take_turns_on_one_database(workspace, topic_files, tmp_path):
+    other = tmp_path / "other"
+    with workspace._writing():
+        waiting = faults.start(other, ["load", topic_files])
+        assert "Waiting for another workspace" in waiting.stderr.readline()
+        assert cli("embed", "-w", tmp_path / "third").returncode == 75
+        workspace.load(topic_files)
+        before = dump(workspace)
+        assert waiting.poll() is None
+    faults.finish(waiting)
+    assert dump(workspace) == before

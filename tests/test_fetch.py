@@ -36,7 +36,7 @@ def test_a_search_past_the_limit_is_split_by_date(nlm, nlm_server, crowded):
     if crowded:
         nlm_server.entered = lambda pmid: date(2001, 1, 1)
     nlm._interval = 0
-    assert nlm.search("all", 20_000) == [str(pmid) for pmid in range(1, 12_001)]
+    assert nlm.search("all", 20_000).pmids == [str(pmid) for pmid in range(1, 12_001)]
     with pytest.raises(InputError, match="finds 12,000 papers"):
         nlm.search("all", 100)
 
@@ -48,11 +48,11 @@ def test_a_search_that_loses_papers_fails(nlm, nlm_server):
         nlm.search("all", 20_000)
 
 
-@pytest.mark.parametrize("fault", [429, 502, "stall", "error", "page", "short", "drop"])
+@pytest.mark.parametrize("fault", [429, 502, "timeout", "stall", "error", "page", "short", "drop"])
 def test_passing_faults_are_retried(nlm, nlm_server, tmp_path, fault):
     nlm_server.add(1)
     nlm_server.faults = [fault, None, fault]
-    assert nlm.records(nlm.search("all", 10), tmp_path).found == {"1"}
+    assert nlm.records(nlm.search("all", 10).pmids, tmp_path).found == {"1"}
     assert [method for _, method, _, _ in nlm_server.requests] == ["POST"] * 4
 
 
@@ -128,3 +128,29 @@ def test_fetch_baseline_updates_and_mesh(workspace, nlm, nlm_server):
     assert len(nlm_server.requests) == 1
     assert column(workspace, PAPERS) == [2, 3]
     assert workspace.fetch_mesh().terms_added == 11
+
+
+def test_a_second_fetch_goes_on_from_the_batches_of_the_first(workspace, nlm, nlm_server, monkeypatch):
+    def asked():
+        return [fields["id"] for _, _, path, fields in nlm_server.requests if "efetch" in path]
+
+    monkeypatch.setattr("medgraph.ingest.nlm.IDS_A_REQUEST", 2)
+    for pmid in range(2, 8):
+        nlm_server.add(pmid)
+    nlm_server.faults = [None, None, None, 403]
+    with pytest.raises(DownloadError):
+        workspace.fetch_pubmed("all")
+    (workspace.folder / "downloads/efetch-4-5.xml.gz").write_bytes(b"\x1f\x8b")
+    nlm_server.add(1)
+    nlm_server.requests.clear()
+    assert (workspace.fetch_pubmed("all").added, asked()) == (7, ["1,4", "5,6", "7"])
+    nlm_server.add(2, title="Revised.", revised="2021-01-01")
+    assert workspace.fetch_pubmed("all").revised == 1
+    nlm_server.faults = ["no ids"]
+    assert workspace.fetch_pmids([9999999999]).not_found == ["9999999999"]
+
+
+def test_how_pubmed_read_the_query_is_shown(workspace, nlm_server):
+    result = cli("fetch", "pubmed", 'tau AND "quite unheard of"')
+    assert 'PubMed does not know the phrase: "quite unheard of"' in result.stderr
+    assert 'query translation  tau AND "quite unheard of"[All Fields]' in result.stdout

@@ -16,6 +16,7 @@ from medgraph.classify.options import METHODS, Options
 from medgraph.classify.transformer import Network
 from medgraph.classify.transformer_input import Layout
 from medgraph.classifying import sources
+from medgraph.embed.encoder import encoder_for
 from medgraph.embed.settings import Settings
 from medgraph.errors import InputError
 from tests.fixtures import labelled
@@ -24,7 +25,9 @@ TEXT = "Lacunar stroke and malaria in senility"
 
 
 def corpus_of(workspace, *documents):
-    found = sources(workspace._store, workspace._database(), workspace._vocabulary(), (Settings.encoder, "auto"), False)
+    found = sources(
+        workspace._store, workspace._database(), workspace._vocabulary(), encoder_for(Settings.encoder), False
+    )
     return Corpus(documents, replace(found, run=workspace.run(), entity_run=workspace.run()))
 
 

@@ -1,16 +1,19 @@
 """Training and scoring on arrays, with no database."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pytest
 import torch
+import torch._inductor.config
 
+from medgraph import arrays
 from medgraph.arrays import unit
-from medgraph.embed import batches, evaluation, network, steps, training
+from medgraph.embed import batches, evaluation, network, sparse, steps, training
 from medgraph.embed.checkpoint import Checkpoint
-from medgraph.embed.encoder import Encoder
+from medgraph.embed.encoder import Encoder, can_compute, encoder_of
 from medgraph.embed.encoder_torch import TorchBackend
 from medgraph.embed.interactions import INTERACTIONS
 from medgraph.embed.paging import Room
@@ -271,3 +274,66 @@ def test_a_hub_does_not_swamp_gcn():
     model = network.Network("GCN", 8)
     torch.nn.init.ones_(model.widen.weight)
     assert model(torch.ones(2, 8), torch.ones(2, len(TYPES) + 2), [block, loop]).abs().max() < 100
+
+
+def test_cls_vectors_do_not_hold_on_to_all_tokens(tiny_bert):
+    vectors = TorchBackend(tiny_bert, "cls", "cpu")._model(torch.ones(2, 50, dtype=torch.long))
+    assert vectors.untyped_storage().nbytes() == vectors.numel() * 4
+
+
+def test_a_vector_that_overflows_is_never_stored(tiny_bert, tmp_path):
+    encoder = Encoder(tiny_bert)
+    encoder._backend = backend = TorchBackend(tiny_bert, "auto", "cpu")
+    next(backend._model.parameters()).data *= torch.inf
+    with pytest.raises(MedgraphError, match="no finite vector for 'Insulin'"):
+        TextStore(tmp_path, encoder).encode(["Insulin"])
+    assert not list(tmp_path.rglob("*.safetensors"))
+
+
+def test_prompts_are_applied(tiny_bert, tmp_path):
+    from sentence_transformers import SentenceTransformer
+
+    peer = SentenceTransformer(tiny_bert, prompts={"query": "insulin: ", "document": "malaria fever: "})
+    peer.save(folder := str(tmp_path / "prompted"))
+    encoder = Encoder(folder)
+    encoder._backend = TorchBackend(folder, "auto", "cpu")
+    assert encoder.encode(["tau"], query=True) == pytest.approx(unit(peer.encode_query(["tau"])), abs=1e-5)
+    assert TextStore(tmp_path, encoder).encode(["tau"]) == pytest.approx(unit(peer.encode_document(["tau"])), abs=1e-5)
+    assert Encoder(str(shutil.copytree(tiny_bert, tmp_path / "e5-small-v2"))).prompts == ("query: ", "passage: ")
+    assert encoder_of({"encoder": folder, "pooling": "auto"}).prompts == ("", "")  # as format 1 made its vectors
+
+
+def test_a_damaged_conversion_is_made_again(tiny_bert, tmp_path, monkeypatch):
+    monkeypatch.setenv("MEDGRAPH_CACHE", str(tmp_path))
+    before = Encoder(tiny_bert).encode(TEXTS)
+    next(tmp_path.rglob("model.onnx")).write_bytes(b"\x08")
+    assert np.array_equal(Encoder(tiny_bert).encode(TEXTS), before)
+
+
+def test_training_goes_on_without_a_compiler(monkeypatch, caplog, tmp_path):
+    def trained(take):
+        state = {"nodes": torch.eye(4), "relations": torch.zeros(1, 4)}
+        state |= {f"{name}_squares": torch.zeros(len(table)) for name, table in state.items()}
+        ids = torch.tensor([0]), torch.tensor([[[0]], [[1]]]), torch.tensor([[[2]], [[3]]])
+        for _ in range(2):
+            take(steps.Steps(INTERACTIONS["TransE"], state, 0.1), ids)
+        return state["nodes"]
+
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
+    with torch._inductor.config.patch({"cpp.cxx": (str(tmp_path / "no-compiler"),)}):
+        assert torch.equal(trained(sparse.CompiledStep()), trained(steps.Steps.take))
+    assert caplog.text.count("without torch.compile") == 1
+
+
+def test_a_gpu_that_torch_cannot_use_is_named(caplog):
+    assert (can_compute("cpu"), can_compute("cuda:99"), "the CPU does the work" in caplog.text) == (True, False, True)
+
+
+@pytest.mark.parametrize("k", [1, 7, 500])
+def test_nearest_is_exact(monkeypatch, k):
+    monkeypatch.setattr(arrays, "_ROWS", 30)
+    monkeypatch.setattr(arrays, "_PRODUCTS", 100)
+    queries, table = (np.random.default_rng(rows).standard_normal((rows, 8), np.float32) for rows in (20, 95))
+    rows, products = arrays.nearest(queries, table, k)
+    assert np.array_equal(rows, np.argsort(-queries @ table.T)[:, :k])
+    assert products == pytest.approx(np.take_along_axis(queries @ table.T, rows, 1), abs=1e-5)

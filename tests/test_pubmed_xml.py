@@ -22,8 +22,8 @@ OTHER = '<OtherAbstract Language="{}"><AbstractText>{}</AbstractText></OtherAbst
 LI = "<Author{}><LastName>Li</LastName><ForeName>Jun</ForeName>{}</Author>".format
 
 
-def person(name, orcid=None):
-    return {"name": name, "orcid": orcid}
+def person(name, orcid=None, last_name=None):
+    return {"name": name, "orcid": orcid, "last_name": last_name or name.split()[-1]}
 
 
 CASES = {
@@ -84,7 +84,7 @@ CASES = {
             "authors": ["<Author><CollectiveName>The <i>X</i> Group</CollectiveName></Author>", LI(' ValidYN="N"', "")],
             "citation": "<InvestigatorList><Investigator><LastName>Roe</LastName></Investigator></InvestigatorList>",
         },
-        {"authors": [person("The X Group")]},
+        {"authors": [person("The X Group", last_name="The X Group")]},
     ),
     "ORCID": (
         {

@@ -1,7 +1,14 @@
 import json
+import re
+import signal
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
 
 import pytest
 
+from medgraph import cypher
 from medgraph.errors import InputError, MedgraphError
 from tests.conftest import on_empty_server
 from tests.fixtures import article, article_set, cli, cli_json, column, descriptor_set, write
@@ -128,3 +135,62 @@ def test_write_and_search_before_embedding(graph):
     assert [row["pmid"] for row in graph.search("three")] == [3]
     with pytest.raises(InputError, match="Run `medgraph embed`"):
         graph.similar(1)
+
+
+def test_a_write_that_fails_past_the_rows_shown_is_an_error(graph):
+    result = cli("query", "--write", "--max-rows", 2, "UNWIND range(1, 5000) AS i CREATE (:Y) RETURN 1 / (5000 - i)")
+    assert (result.returncode, "by zero" in result.stderr, column(graph, "RETURN COUNT { (:Y) }")) == (1, True, [0])
+    assert graph.query("UNWIND range(1, 5000) AS i CREATE (:Y) RETURN i", write=True, max_rows=2).truncated
+    assert column(graph, "RETURN COUNT { (:Y) }") == [5000]
+    graph.query("MATCH (y:Y) CALL (y) { DELETE y } IN TRANSACTIONS OF 1000 ROWS", write=True)
+    assert column(graph, "RETURN COUNT { (:Y) }") == [0]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_write_is_rolled_back(graph, stop):
+    def running():
+        return column(graph, "SHOW TRANSACTIONS YIELD currentQuery AS q WHERE q STARTS WITH 'CREATE (:Z)' RETURN q")
+
+    size = 10**6 if stop == signal.SIGINT else 5000  # nobody is left to stop a killed one, so it must end by itself
+    query = f"CREATE (:Z) WITH 1 AS one UNWIND range(1, {size}) AS a UNWIND range(1, {size}) AS b RETURN sum(a * b % 7)"
+    process = subprocess.Popen([sys.executable, "-m", "medgraph", "query", "--write", query], stderr=subprocess.PIPE)
+    while not running():
+        assert process.poll() is None
+    process.send_signal(stop)
+    assert (b"Traceback" not in process.communicate(timeout=60)[1], process.returncode != 0) == (True, True)
+    while running():
+        assert stop == signal.SIGKILL
+    assert column(graph, "MATCH (z:Z) RETURN z") == []
+
+
+def test_plans_and_mistakes_are_the_users_own(graph):
+    explained, profiled = (graph.query(f"// mine\n{mode} MATCH (p:Paper) RETURN p") for mode in ("explain", "PROFILE"))
+    assert [row["operator"] for row in explained][-1] == "NodeByLabelScan"
+    assert ("rows" in explained[0], profiled[-1]["rows"], profiled[-1]["db_hits"] > 0) == (False, 5, True)
+    for query, place in (
+        ("MATCH (n RETURN n", "line 1, column 10"),
+        ("PROFILE MATCH (n RETURN n", "line 1, column 18"),
+    ):
+        with pytest.raises(InputError, match=place) as raised:
+            graph.query(query)
+        assert f'"{query}"' in str(raised.value) and "EXPLAIN" not in str(raised.value)
+    assert "Papre" in cli("query", "MATCH (p:Papre) RETURN p").stderr
+
+
+def test_the_queries_are_cypher_25_with_nothing_deprecated_but_id(graph):
+    """`id()` numbers the nodes for the export, which `elementId()` cannot."""
+    assert column(graph, "RETURN 1 AS one NEXT RETURN one") == [1]
+    slots = defaultdict(lambda: "name", label="Paper", type="CITES", types="CITES", names="[n.name]", dimension="3")
+    folder = Path(cypher.__file__).parent / "internal"
+    names = [path.stem for path in folder.glob("[a-z]*.cypher") if path.stem not in ("schema", "nearest")]
+    keys = {
+        key: slots[key]
+        for name in names
+        for key in re.findall(r"<<([a-z]+)>>", (folder / f"{name}.cypher").read_text())
+    }
+    with graph._database().session(warnings=True) as session:
+        summaries = [session.run(f"EXPLAIN {cypher.internal(name, **keys)}").consume() for name in names]
+    notices = [
+        it for summary in summaries for it in summary.gql_status_objects if it.raw_classification == "DEPRECATION"
+    ]
+    assert {re.search(r"(\w+) is deprecated", it.status_description)[1] for it in notices} == {"id"}

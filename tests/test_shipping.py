@@ -12,6 +12,7 @@ import pytest
 
 from medgraph import Workspace
 from medgraph.errors import InputError
+from medgraph.graph.configuration import SETTINGS
 
 ROOT = Path(__file__).parents[1]
 RELEASED = ROOT / "tests/released"
@@ -42,3 +43,12 @@ def test_a_released_classifier_scores_as_it_did(tmp_path, monkeypatch):
     description.write_text(json.dumps(json.loads(description.read_text()) | {"format": 99}))
     with pytest.raises(InputError, match="'topics' has format 99"):
         Workspace(folder).predict("topics", text="malaria")
+
+
+def test_compose_has_the_own_servers_settings_and_time_to_stop():
+    compose = (ROOT / "docker-compose.yml").read_text()
+    settings = {
+        name.replace("_", ".").replace("..", "_"): value
+        for name, value in re.findall(r'NEO4J_([a-z_]+): "?([^"\n]+)', compose)
+    }
+    assert settings.items() >= SETTINGS.items() and "stop_grace_period: 10m" in compose

@@ -1,7 +1,8 @@
 """What all parts of the API share: the folder, the connection, and what is kept in memory."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -55,6 +56,12 @@ class Base:
 
     def _database_if_any(self) -> "Database | None":
         return self._connection.open() if self._connection.has_store else None
+
+    @contextmanager
+    def _writing(self, wait: bool = True) -> Iterator[None]:
+        """The locks for changing the graph."""
+        with self._store.writing(wait), self._connection.exclusive(wait):
+            yield
 
     def _kept(self, name: str, version: object, make: Callable[[], T]) -> T:
         """Something slow to make, made again only when its version changes."""

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from medgraph.api.base import Base, PathLike
 from medgraph.errors import InputError, some
 from medgraph.identifiers import parse_pmid
+from medgraph.progress import log
 
 if TYPE_CHECKING:
     from medgraph.ingest.nlm import Nlm
@@ -17,8 +19,11 @@ MAX_FETCHED = 200_000
 
 
 class Data(Base):
-    def load(self, *paths: PathLike, dry_run: bool = False) -> "LoadReport":
-        """Load files and folders. If some are bad, the rest are loaded and LoadError is raised, with the report."""
+    def load(self, *paths: PathLike, dry_run: bool = False, force: bool = False) -> "LoadReport":
+        """Load files and folders. If some are bad, the rest are loaded and LoadError is raised, with the report.
+
+        `force` reads files that are loaded already, and writes their papers over any changes made by hand.
+        """
         from medgraph import loading
         from medgraph.ingest.source import expand
 
@@ -26,8 +31,8 @@ class Data(Base):
         if dry_run:
             report = loading.dry_run(files)
         else:
-            with self._store.writing(), self._store.scratch("load") as scratch:
-                report = loading.load(files, self._connection, scratch)
+            with self._writing(), self._store.scratch("load") as scratch:
+                report = loading.load(files, self._connection, scratch, force)
         if report.failed:
             raise loading.LoadError(report)
         return report
@@ -39,7 +44,11 @@ class Data(Base):
         if not query.strip():
             raise InputError("The query is empty.")
         nlm = Nlm()
-        return self._fetch_records(nlm, nlm.search(query, max_papers), follow_citations)
+        found = nlm.search(query, max_papers)
+        for warning in found.warnings:
+            log.warning("%s", warning)
+        report = self._fetch_records(nlm, found.pmids, follow_citations)
+        return replace(report, query_translation=found.translation, warnings=found.warnings)
 
     def fetch_pmids(self, pmids: PathLike | Iterable[str | int], follow_citations: bool = False) -> "LoadReport":
         """Download and load papers, given as PMIDs or as a file that has some. See the report's `not_found`."""
@@ -76,17 +85,24 @@ class Data(Base):
         def absent(ids: list[str]) -> list[str]:
             return self._database().run("absent_papers", ids=ids)[0]["ids"] if self._connection.has_store else ids
 
-        with self._store.writing(), self._store.scratch("fetch") as scratch:
-            files, missing = fetching.records(nlm, pmids, scratch, absent if follow else None)
+        with self._store.writing():
+            files, missing = fetching.records(nlm, pmids, self._store.downloads, absent if follow else None)
             report = self.load(*files)
+            for file in files:
+                file.unlink()
         report.not_found = missing
         return report
 
     def _fetch_release(self, kind: str, first: int | None, last: int | None, alone: bool) -> "LoadReport":
         from medgraph import fetching
+        from medgraph.graph.history import History
+        from medgraph.ingest.merge import release_of
         from medgraph.ingest.nlm import Nlm
 
+        nlm = Nlm()
         with self._store.writing():
-            keys = self._database().run("loaded_files")[0]["keys"] if self._connection.has_store else []
-            loaded = {key.rpartition(":")[0] for key in keys}
-            return self.load(*fetching.release(Nlm(), kind, self._store.downloads, loaded, first, last, alone))
+            database, names = self._database_if_any(), nlm.release(kind)
+            loaded = History.of(database).names
+            if database and kind == "baseline":  # so that a load can tell when all of it is there
+                database.mark(baseline_files=release_of(names[-1]))
+            return self.load(*fetching.release(nlm, kind, names, self._store.downloads, loaded, first, last, alone))

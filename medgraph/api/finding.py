@@ -1,6 +1,7 @@
 """Asking the graph."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from medgraph import cypher
@@ -24,21 +25,21 @@ class Finding(Base):
         """Run Cypher, or one of `named_queries`. It can only read the graph unless `write` is set."""
         from medgraph.graph import lookup, user_queries
 
-        values, query = dict(parameters or {}), query.strip()
-        named = None
-        if query.replace("-", "_").isidentifier() or not query:
-            named = cypher.named()[choose("query", query.replace("-", "_"), cypher.named())]
+        values, name, named = dict(parameters or {}), query.strip().replace("-", "_"), None
+        if name.isidentifier() or not name:
+            named = cypher.named()[choose("query", name, cypher.named())]
             query, values = named.text, named.bind(values)
         database = self._database()
         for parameter in named.parameters if named else ():
             values[parameter.name] = lookup.argument(database, parameter.type, values[parameter.name])
         limits = user_queries.Limits(timeout, max_rows)
-        if not write:
-            return user_queries.run(database, query, values, False, limits)
-        with self._store.writing():
-            database.claim()
-            database.touch()
-            return user_queries.run(database, query, values, True, limits)
+        with self._writing() if write else nullcontext():
+            if write:
+                database.claim()
+                database.touch()
+            rows = user_queries.run(database, query, values, write, limits)
+        rows.warnings = () if named else rows.warnings
+        return rows
 
     @staticmethod
     def named_queries() -> list[cypher.NamedQuery]:

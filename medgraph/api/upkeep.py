@@ -1,9 +1,12 @@
 """Looking after the workspace and its server."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
+from medgraph import runs
 from medgraph.api.base import Base, PathLike, Row
-from medgraph.errors import InputError
+from medgraph.embed.fingerprint import check_unchanged
+from medgraph.errors import DamagedError, InputError
 from medgraph.progress import log
 
 
@@ -11,7 +14,7 @@ class Upkeep(Base):
     def status(self) -> Row:
         """How to connect, what is loaded and how fresh the vectors are. It does not start the server."""
         connection = self._connection
-        address = connection.external or connection.server.address()
+        address = connection.external or connection.server.find()
         state = "external" if connection.external else "running" if address else "stopped"
         status: Row = {"workspace": str(self.folder), "server": state if connection.has_store else "none"}
         if address is None:
@@ -27,9 +30,20 @@ class Upkeep(Base):
         current = marker.get("embedded_revision") == marker["revision"]
         return status | {
             "vectors": "being written" if "pending_run" in marker else "current" if current else "behind",
+            **self._run_problem(marker),
             "papers_to_embed": 0 if current else database.run("count_unembedded")[0]["papers"],
             **{name: marker[name] for name in ("model", "encoder", "dimension")},
         }
+
+    def _run_problem(self, marker: Row) -> Row:
+        """A colleague who only reads a shared graph has no workspace, and needs no files."""
+        try:
+            if self._store.exists:
+                runs.check(self._store.runs / marker["embedding_folder"])
+                check_unchanged(marker, "`medgraph embed` trains anew.")
+        except InputError as error:
+            return {"vectors": "damaged" if isinstance(error, DamagedError) else "behind", "problem": str(error)}
+        return {}
 
     def db_start(self) -> Row:
         """Start the workspace's own server, unless NEO4J_URI names another."""
@@ -39,9 +53,7 @@ class Upkeep(Base):
 
     def db_stop(self) -> bool:
         """Stop the workspace's own server once no command is writing, and say whether it was running."""
-        if not self._store.exists:
-            return False
-        with self._store.writing():
+        with self._store.writing() if self._store.exists else nullcontext():
             self.close()
             return self._connection.server.stop()
 

@@ -32,7 +32,7 @@ class Vectors(Base):
             raise InputError("torchrun trains on an export: `export triples DIR`, then `embed --folder DIR` under it.")
         changes = _checked(preset, settings)
         database = self._database()
-        with self._store.writing(wait):
+        with self._writing(wait):
             return embedding.embed(self._store, database, changes, retrain, write)
 
     def import_run(self, folder: PathLike) -> "EmbedReport":
@@ -40,7 +40,7 @@ class Vectors(Base):
         from medgraph import embedding
 
         database = self._database()
-        with self._store.writing():
+        with self._writing():
             return embedding.import_run(self._store, database, Path(folder).expanduser())
 
     def run(self) -> "Run":
@@ -53,7 +53,7 @@ class Vectors(Base):
 
         split, changes = choose("split", split, ("dev", "test")), _checked(preset, settings)
         database = self._database()
-        with self._store.writing():
+        with self._writing():
             return embedding.evaluate_links(self._store, database, changes, split)
 
     def export_triples(self, folder: PathLike, preset: str | None = None, **settings: Any) -> Row:
@@ -61,7 +61,7 @@ class Vectors(Base):
         from medgraph import embedding, exporting
 
         changes, database = _checked(preset, settings), self._database()
-        with self._store.writing():
+        with self._writing():
             chosen = embedding.current_settings(self._store, database.marker()).changed(**changes)
             return exporting.triples(database, chosen, Path(folder).expanduser(), self._store.texts)
 

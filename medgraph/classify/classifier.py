@@ -13,6 +13,7 @@ from medgraph import arrays
 from medgraph.arrays import Flags, Floats, Ints
 from medgraph.classify import blend, scores, state
 from medgraph.classify.corpus import FOLDS, Corpus, Document, Labelled, Task
+from medgraph.classify.labels import sought
 from medgraph.classify.options import METHODS, Options
 from medgraph.classify.vocabulary import Vocabulary
 from medgraph.errors import InputError
@@ -92,11 +93,15 @@ class Classifier(state.Stored):
         classifier: Classifier = state.load(folder)
         return classifier
 
-    @property
+    @cached_property
     def sought(self) -> int | None:
-        """Where there are two outcomes, the label that screening looks for: the rarer."""
-        counts = self.examples.truth.sum(0)
-        return len(counts) - 1 - int(counts[::-1].argmin()) if self.task.mirrored or len(counts) == 1 else None
+        return sought(self.task, self.examples.truth.sum(0))
+
+    def priority(self, row: Row) -> float:
+        """What ranks predictions: the score of the label that is sought, or else the highest."""
+        return float(
+            max(row["scores"].values()) if self.sought is None else row["scores"][self.task.labels[self.sought]]
+        )
 
     def predict(self, corpus: Corpus, explain: bool = False) -> list[Row]:
         """`labels`, likeliest first, and `scores`; with `explain`, also `evidence` and `neighbours`."""

@@ -1,35 +1,74 @@
 """Labels as people type them, made into a task; and whether they were made from MeSH headings."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from medgraph.arrays import Flags
+from medgraph.arrays import Flags, Ints
 from medgraph.classify.corpus import Labelled, Task
 from medgraph.errors import InputError, some
 
 MAX_LABELS = 500
 _SAME = 0.95  # the F1 from which a label and a MeSH subtree are taken for one thing
 _ENOUGH = 5  # examples, for that not to be chance
+_YES = {"1", "true", "yes", "y", "in", "include", "included", "relevant", "eligible", "positive", "keep", "accept"}
+_NO = {"0", "false", "no", "n", "out", "exclude", "excluded", "irrelevant", "ineligible", "negative", "reject"}
+
+Labels = list[str] | None  # of one document; None if nobody has labelled it
 
 
-def unify(lists: Sequence[Sequence[str]], known: Sequence[str] = ()) -> list[list[str]]:
-    """One spelling for each label: a known one, or else the most frequent.
+def folded(label: str) -> str:
+    """The form in which labels are compared: without case, quotation marks or a closing full stop."""
+    text = unicodedata.normalize("NFKC", label).casefold()
+    return text.rstrip(".,:! ").strip("\"'\u201c\u201d\u2018\u2019") or text
+
+
+def unify(lists: Sequence[Labels], known: Sequence[str] = ()) -> list[Labels]:
+    """One spelling for each label: a known one, or else the plainest and most frequent.
 
     A comma divides labels only if each part also stands alone, since "Lymphoma, B-Cell" is one label.
     """
-    counts = Counter(label for own in lists for label in own)
-    ranked = [*sorted(counts, key=lambda label: (counts[label], label)), *known]
-    spellings = {label.casefold(): label for label in ranked}
+    counts = Counter(label for own in lists for label in own or ())
+    ranked = [*sorted(counts, key=lambda label: (-len(label), counts[label], label)), *known]
+    spellings = {folded(label): label for label in ranked}
 
     def parts(label: str) -> list[str]:
-        pieces = [piece.strip().casefold() for piece in label.split(",")]
-        whole = label.casefold() in map(str.casefold, known) or not all(piece in spellings for piece in pieces)
-        return [spellings[label.casefold()]] if whole else [spellings[piece] for piece in pieces]
+        pieces = [folded(piece.strip()) for piece in label.split(",")]
+        whole = folded(label) in map(folded, known) or not all(piece in spellings for piece in pieces)
+        return [label if label in known else spellings[folded(label)]] if whole else [spellings[it] for it in pieces]
 
     meanings = {label: parts(label) for label in counts}
-    return [sorted({part for label in own for part in meanings[label]}) for own in lists]
+    return [own and sorted({part for label in own for part in meanings[label]}) for own in lists]
+
+
+def fill_blanks(lists: Sequence[Labels], task: Task | None) -> list[Labels]:
+    """Blank cells stay unlabelled, unless several labels can apply and nothing else says that none does.
+
+    `task` is that of a classifier which is being scored.
+    """
+    used = {label for own in lists for label in own or ()}
+    if (set(task.labels) if task else used - {"-1"}) == {"0", "1"}:  # as ASReview and scikit-learn mark unlabelled rows
+        lists = [None if own == ["-1"] else own for own in lists]
+    if None not in lists or [] in lists:
+        return list(lists)
+    if task is None and len(used) == 1:
+        raise InputError(
+            f"Some rows are labelled {used.pop()!r} and the rest are blank, which may mean 'no' or 'not read yet'. "
+            "Give those that it does not apply to another label, or []. Rows that stay blank are then left out."
+        )
+    multilabel = task.multilabel if task else any(len(own or ()) > 1 for own in lists)
+    return [own or [] for own in lists] if multilabel else list(lists)
+
+
+def sought(task: Task, counts: Ints) -> int | None:
+    """Where there are two outcomes, the label that screening looks for: the one that means yes, or else the rarer."""
+    if not (task.mirrored or len(counts) == 1):
+        return None
+    words = [folded(label) for label in task.labels]
+    yes = [word in _YES or other in _NO for word, other in zip(words, words[::-1], strict=True)]
+    return yes.index(True) if sum(yes) == 1 else len(counts) - 1 - int(counts[::-1].argmin())
 
 
 def task_of(lists: Sequence[Sequence[str]]) -> Task:
@@ -43,7 +82,7 @@ def task_of(lists: Sequence[Sequence[str]]) -> Task:
     if all(own == lists[0] for own in lists):
         raise InputError(
             f"There is only one class: every document is labelled {some(map(repr, lists[0]))}. "
-            "Add documents with another label, or with none."
+            "Add documents with another label, or with [] for none."
         )
     return Task(labels, multilabel=any(len(own) != 1 for own in lists))
 

@@ -21,7 +21,7 @@ from medgraph.classify.stack import Stack
 from medgraph.classify.state import Stored
 from medgraph.classify.transformer_input import Input, Layout
 from medgraph.embed.encoder import best_device
-from medgraph.embed.encoder_torch import loading
+from medgraph.embed.encoder_torch import has_bfloat16, loading
 from medgraph.progress import log, progress
 
 BATCH = 8
@@ -148,7 +148,7 @@ def fit(train: Labelled, dev: Labelled, others: Corpus, options: Options) -> Tra
         for epoch in range(options.epochs):
             network.train()
             for rows in _batches(inputs, random):
-                with torch.autocast(torch.device(device).type, torch.bfloat16, _has_bfloat16(device)):
+                with torch.autocast(torch.device(device).type, torch.bfloat16, has_bfloat16(device)):
                     logits = network([inputs[row] for row in rows])
                 optimiser.zero_grad()
                 loss_of(task, logits, targets[rows]).backward()
@@ -167,9 +167,3 @@ def _batches(inputs: list[Input], random: np.random.Generator) -> Iterator[Ints]
     """Of about equal length, so that little is padding."""
     order = np.argsort([len(one.positions) for one in inputs] * random.uniform(0.9, 1.1, len(inputs)))
     return (order[start : start + BATCH] for start in random.permutation(range(0, len(order), BATCH)))
-
-
-def _has_bfloat16(device: str) -> bool:
-    if device.startswith("cuda"):
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device == "cpu" and bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())

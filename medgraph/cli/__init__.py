@@ -7,7 +7,7 @@ import os
 import sys
 
 from medgraph.cli import classifiers, data, finding, vectors
-from medgraph.cli.common import app
+from medgraph.cli.common import app, printable
 from medgraph.errors import BusyError, MedgraphError
 
 __all__ = ["app", "classifiers", "data", "finding", "main", "vectors"]
@@ -15,17 +15,23 @@ __all__ = ["app", "classifiers", "data", "finding", "main", "vectors"]
 BUSY = 75  # EX_TEMPFAIL
 
 
+class _Printable(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record), lines=True)
+
+
 def main() -> None:
     gc.set_threshold(100_000)  # loads make millions of objects and no cycles
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # cron often has an ASCII locale
     log = logging.getLogger("medgraph")
-    log.addHandler(logging.StreamHandler())
+    log.addHandler(handler := logging.StreamHandler())
+    handler.setFormatter(_Printable())
     log.setLevel(logging.DEBUG if os.environ.get("MEDGRAPH_DEBUG") else logging.INFO)
     log.propagate = False
     try:
         app(prog_name="medgraph")
     except (MedgraphError, OSError, MemoryError) as error:
         log.debug("", exc_info=True)
-        print(f"Error: {str(error) or 'out of memory'}", file=sys.stderr)
+        print(f"Error: {printable(str(error), lines=True) or 'out of memory'}", file=sys.stderr)
         sys.exit(BUSY if isinstance(error, BusyError) else 1)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 Name = Annotated[str, Argument(metavar="NAME", help="The classifier.")]
 _MEASURES = ("accuracy", "micro_f1", "macro_f1", "average_precision")
-_FIELDS = ("name", "method", "examples", "seconds", "scored_on", "documents", "threshold", "calibration_error")
+_FIELDS = ("name", "method", "examples", "unlabelled", "seconds", "scored_on", "documents", "threshold")
 
 
 def _print_report(report: dict[str, Any]) -> None:
@@ -24,7 +24,7 @@ def _print_report(report: dict[str, Any]) -> None:
     def span(bounds: list[float]) -> str:
         return "{} to {}".format(*bounds)
 
-    show({name: report.get(name) for name in _FIELDS}, False, ())
+    show({name: report.get(name) for name in (*_FIELDS, "calibration_error")}, False, ())
     measures = [
         {
             "measure": name,
@@ -50,6 +50,8 @@ def _print_predictions(result: Any) -> None:
     def line(row: dict[str, Any]) -> dict[str, Any]:
         best = sorted(row["scores"], key=lambda label: -row["scores"][label])[:3]
         shown = {"id": row["id"], "labels": row["labels"], "scores": [f"{it} {row['scores'][it]:.2f}" for it in best]}
+        if "not_scored" in row:
+            shown["scores"] = row["not_scored"]
         if "evidence" in row:
             shown["evidence"] = [item["name"] for item in row["evidence"]]
             shown["neighbours"] = [f"{item['id']} ({', '.join(item['labels'])})" for item in row["neighbours"]]
@@ -97,7 +99,7 @@ def predict(
     name: Name,
     documents: Annotated[list[str] | None, Argument(metavar="[FILE-or-PMID]...")] = None,
     text: Annotated[str | None, Option(help="Free text to classify.")] = None,
-    every: Annotated[bool, Option("--all", help="Every paper of the graph.")] = False,
+    every: Annotated[bool, Option("--all", help="Every paper of the graph, best first.")] = False,
     explain: Annotated[bool, Option("--explain", help="Add the words, terms and neighbours behind each.")] = False,
     write: Annotated[bool, Option("--write", help="Store the predictions on the papers.")] = False,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Also save them as CSV.")] = None,
@@ -113,7 +115,7 @@ def predict(
     return (
         workspace.save_predictions(name, write, csv, explain)
         if write or csv
-        else [*workspace.predict_all(name, explain)]
+        else [*workspace.predict_all(name, explain, ranked=True)]
     )
 
 

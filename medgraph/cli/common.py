@@ -134,7 +134,7 @@ def show(result: Any, as_json: bool, columns: Sequence[str]) -> None:
     elif isinstance(result, dict):
         _show_fields(result)
     elif result:
-        _show_table(result, [name for name in columns if name in result[0]] or list(result[0]))
+        _show_table(result, [name for name in columns if name in result[0]] or list(max(result, key=len)))
     else:
         print("No results.", file=sys.stderr)
 
@@ -152,28 +152,39 @@ def _text(value: Any) -> str:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = "; ".join(value)
     text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return _CONTROL.sub(" ", text)  # a title must not steer the terminal
+    return printable(text)
+
+
+def printable(text: str, lines: bool = False) -> str:
+    """A title or a label must not steer the terminal."""
+    return _CONTROL.sub(lambda match: match[0] if lines and match[0] == "\n" else " ", text)
 
 
 def _show_fields(fields: dict[str, Any]) -> None:
-    shown = {name: value for name, value in fields.items() if value not in (None, [], {}) and name != "failed"}
+    shown = {name: value for name, value in fields.items() if value not in (None, [], {})}
+    shown = {name: value for name, value in shown.items() if name not in ("failed", "warnings")}  # on stderr already
     if "files" in shown:  # a load's summary, in which most counts are 0
         shown = {name: value for name, value in shown.items() if value or name in ("added", "revised", "deleted")}
     width = max(map(len, shown))
     for name, value in shown.items():
-        lines = [f"{count}: {reason}" for reason, count in value.items()] if isinstance(value, dict) else [value]
-        for line in lines:
+        for line in _lines(name, value):
             print(f"{name.replace('_', ' '):{width}}  {_text(line)}")
 
 
+def _lines(name: str, value: Any) -> list[Any]:
+    if name == "columns":
+        return [f"{file}: {how} {', '.join(own)}" for file, it in value.items() for how, own in it.items() if own]
+    return [f"{count}: {reason}" for reason, count in value.items()] if isinstance(value, dict) else [value]
+
+
 def _show_table(rows: list[dict[str, Any]], columns: list[str]) -> None:
-    cells = [[_text(row[name]) for name in columns] for row in rows]
+    cells, header = [[_text(row.get(name)) for name in columns] for row in rows], [*map(printable, columns)]
     if "title" in columns:
         for row, line in zip(rows, cells, strict=True):
             line[columns.index("title")] = "[RETRACTED] " * (row.get("retracted") is True) + _text(row["title"])
     if not sys.stdout.isatty() or len(rows) > _RICH_UP_TO:
-        widths = [min(max(map(len, column)), 40) for column in zip(columns, *cells, strict=True)]
-        for line in (columns, *cells):
+        widths = [min(max(map(len, column)), 40) for column in zip(header, *cells, strict=True)]
+        for line in (header, *cells):
             print("  ".join(map(str.ljust, line, widths)).rstrip())
         return
     from rich import box
@@ -181,7 +192,7 @@ def _show_table(rows: list[dict[str, Any]], columns: list[str]) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    table = Table(*(Column(Text(name), overflow="fold") for name in columns), box=box.SIMPLE_HEAD, show_edge=False)
+    table = Table(*(Column(Text(name), overflow="fold") for name in header), box=box.SIMPLE_HEAD, show_edge=False)
     for line in cells:
         table.add_row(*map(Text, line))
     Console().print(table)

@@ -57,6 +57,7 @@ def load(
     workspace: "Workspace",
     paths: Annotated[list[Path], Argument(metavar="PATH...", readable=False, help="Files and folders.")],
     dry_run: Annotated[bool, Option("--dry-run", help="Parse everything and only report.")] = False,
+    force: Annotated[bool, Option("--force", help="Read loaded files too, and undo changes made by hand.")] = False,
 ) -> object:
     """Load PubMed records, MeSH or document tables.
 
@@ -64,7 +65,7 @@ def load(
     """
     if not dry_run:
         connect()
-    report = workspace.load(*paths, dry_run=dry_run)
+    report = workspace.load(*paths, dry_run=dry_run, force=force)
     if report.not_found:
         log.warning("Some listed papers are not in the graph. `medgraph fetch pmids FILE` downloads them.")
     if report.unresolved_terms:

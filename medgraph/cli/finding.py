@@ -46,6 +46,8 @@ def query(
             raise InputError(f"Write the parameter {pair!r} as key=value.")
         values[key.strip()] = _parsed(value) if "$" in text else value  # a named query knows its types
     rows = workspace.query(text, values, write, timeout, max_rows)
+    for warning in rows.warnings:
+        log.warning("Neo4j: %s", warning)
     if rows.truncated:
         log.warning("There are more rows than --max-rows.")
     return rows

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from medgraph import arrays
+from medgraph.files import is_whole
 from medgraph.progress import log
 
 if TYPE_CHECKING:
@@ -22,10 +23,10 @@ class Checkpoint:
         self._due = time.monotonic() + seconds
 
     def restore(self, state: dict[str, "Tensor"]) -> int:
-        """Fill `state` from the file if there is one, and return the epochs done."""
+        """Fill `state` from the file if there is a whole one, and return the epochs done."""
         import torch
 
-        if not self.path.exists():
+        if not is_whole(self.path):
             return 0
         saved = arrays.open_mapped(self.path)
         for name, tensor in state.items():

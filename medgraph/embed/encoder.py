@@ -2,19 +2,21 @@
 
 import ctypes
 import os
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
-import xxhash
 from filelock import FileLock
 
 from medgraph.arrays import Floats, unit
+from medgraph.embed.fingerprint import Prompts, check_unchanged, declared_prompts, fingerprint
+from medgraph.errors import MedgraphError
 from medgraph.files import cache_folder, replacing
 from medgraph.parallel import cores, in_threads
+from medgraph.progress import log
 
 MAX_CHARACTERS = 20_000  # far past any model's length; spares tokenising a whole book
 
@@ -26,16 +28,28 @@ class Backend(Protocol):
 
 
 class Encoder:
-    """A Hugging Face model by name or folder, loaded on first use."""
+    """A Hugging Face model by name or folder, loaded on first use. `prompts` are by default the model's own."""
 
-    def __init__(self, name: str, pooling: str = "auto", device: str | None = None) -> None:
+    def __init__(
+        self, name: str, pooling: str = "auto", device: str | None = None, prompts: Prompts | None = None
+    ) -> None:
         self.name, self.pooling, self._device = name, pooling, device
-        self.id = _identify(name, pooling)
+        self.id = fingerprint(name, pooling)
+        self.prompts = declared_prompts(name, self.id) if prompts is None else prompts
 
-    def encode(self, texts: Sequence[str], advance: Advance = lambda _: None) -> Floats:
+    @property
+    def encoding(self) -> dict[str, Any]:
+        """What is kept with its vectors, for `encoder_of`."""
+        return {"encoder": self.name, "pooling": self.pooling, "encoder_id": self.id, "prompts": list(self.prompts)}
+
+    def encode(self, texts: Sequence[str], advance: Advance = lambda _: None, query: bool = False) -> Floats:
         """(len(texts), dimension). There must be at least one text."""
-        vectors = self._backend.encode([text.strip()[:MAX_CHARACTERS] for text in texts], advance)
-        return unit(np.nan_to_num(vectors, posinf=0, neginf=0))
+        prompt = self.prompts[0 if query else 1]
+        vectors = self._backend.encode([prompt + text.strip()[:MAX_CHARACTERS] for text in texts], advance)
+        if not (finite := np.isfinite(vectors).all(1)).all():
+            text = texts[int(finite.argmin())][:60]
+            raise MedgraphError(f"The encoder {self.name} gives no finite vector for {text!r}. Choose another.")
+        return unit(vectors)
 
     @cached_property
     def _backend(self) -> Backend:
@@ -44,31 +58,31 @@ class Encoder:
 
             return TorchBackend(self.name, self.pooling, device)
         folder = cache_folder("encoders") / self.id
+        files = folder / "model.onnx", folder / "tokenizer.json"
         with FileLock(f"{folder}.lock"):
-            if not folder.exists():
-                from medgraph.embed.encoder_torch import export
+            with suppress(Exception):  # not converted yet, or damaged; its two readers have no common error
+                return OnnxBackend(*files)
+            from medgraph.embed.encoder_torch import export
 
-                with replacing(folder) as partial:
-                    export(self.name, self.pooling, partial)
-        return OnnxBackend(folder / "model.onnx", folder / "tokenizer.json")
-
-
-def _identify(name: str, pooling: str) -> str:
-    """A file name for a model. That of a folder changes with the files in it."""
-    folder = Path(name)
-    files = sorted(folder.rglob("*")) if folder.is_dir() else []
-    state = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
-    digest = xxhash.xxh3_64_hexdigest(repr((name, pooling, state)).encode())
-    return f"{re.sub(r'[^A-Za-z0-9-]', '_', folder.name)[:60]}-{digest}"
+            with replacing(folder) as partial:
+                export(self.name, self.pooling, partial)
+        return OnnxBackend(*files)
 
 
-_loaded: dict[str, Encoder] = {}
+_loaded: dict[tuple[object, ...], Encoder] = {}
 
 
-def encoder_for(name: str, pooling: str = "auto") -> Encoder:
+def encoder_for(name: str, pooling: str = "auto", prompts: Prompts | None = None) -> Encoder:
     """One for each model in a process, so that it is loaded once."""
-    encoder = Encoder(name, pooling)
-    return _loaded.setdefault(encoder.id, encoder)
+    encoder = Encoder(name, pooling, prompts=prompts)
+    return _loaded.setdefault((name, encoder.id, encoder.prompts), encoder)
+
+
+def encoder_of(encoding: Mapping[str, Any], remedy: str = "`medgraph embed` trains anew.") -> Encoder:
+    """The one that made some vectors. Those of workspace format 1 had no prompts."""
+    check_unchanged(encoding, remedy)
+    query, document = encoding.get("prompts") or ("", "")
+    return encoder_for(encoding["encoder"], encoding["pooling"], (query, document))
 
 
 class OnnxBackend:
@@ -109,4 +123,16 @@ def best_device() -> str:
         return "cpu"
     import torch
 
-    return "cuda" if torch.cuda.is_available() else "cpu"
+    return "cuda" if torch.cuda.is_available() and can_compute("cuda") else "cpu"
+
+
+def can_compute(device: str) -> bool:
+    """torch finds GPUs that are too old for its kernels, and would fail in the middle of a run."""
+    import torch
+
+    try:
+        torch.ones(2, 2, device=device).square().sum().item()
+    except (RuntimeError, AssertionError) as error:
+        log.warning("This torch cannot use the GPU, so the CPU does the work: %s", str(error).partition("\n")[0])
+        return False
+    return True

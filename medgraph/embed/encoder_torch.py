@@ -58,6 +58,12 @@ def loading(name: str) -> Iterator[None]:
         ) from error
 
 
+def has_bfloat16(device: str) -> bool:
+    if device.startswith("cuda"):
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device == "cpu" and bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
+
+
 class _Model(torch.nn.Module):
     def __init__(self, name: str, pooling: str, attention: str | None = None) -> None:
         from sentence_transformers import SentenceTransformer
@@ -76,7 +82,7 @@ class _Model(torch.nn.Module):
         mask = torch.ones_like(ids) if mask is None else mask
         output: dict[str, torch.Tensor] = self.model({"input_ids": ids, "attention_mask": mask})
         if self.pooling == "cls":
-            return output["token_embeddings"][:, 0]
+            return output["token_embeddings"][:, 0].clone()  # a view would keep all tokens in memory
         if self.pooling == "mean":
             return (output["token_embeddings"].float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
         return output["sentence_embedding"]
@@ -87,7 +93,8 @@ class TorchBackend:
 
     def __init__(self, name: str, pooling: str, device: str) -> None:
         self._device = device
-        self._model = _Model(name, pooling).to(device, torch.float32 if device == "cpu" else torch.float16)
+        halved = device != "cpu" and has_bfloat16(device)  # float16 overflows in some encoders
+        self._model = _Model(name, pooling).to(device, torch.bfloat16 if halved else torch.float32)
 
     @torch.inference_mode()
     def encode(self, texts: Sequence[str], advance: Advance) -> Floats:

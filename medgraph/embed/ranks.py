@@ -20,6 +20,7 @@ from medgraph.embed.checkpoint import Checkpoint
 from medgraph.embed.encoder import best_device
 from medgraph.embed.steps import Ids, Steps, mean_squares
 from medgraph.errors import MedgraphError
+from medgraph.files import is_whole
 
 _PAGE = 1 << 14  # rows
 
@@ -112,7 +113,8 @@ class SharedCheckpoint(Checkpoint):
         self._stem = f"{path.stem}-rank-{ranks.rank}-of-{ranks.size}"
 
     def restore(self, state: dict[str, Tensor]) -> int:
-        if common := set.intersection(*self._ranks.gather({int(path.suffixes[0][1:]) for path in self._files()})):
+        saved = {int(path.suffixes[0][1:]) for path in self._files() if is_whole(path)}
+        if common := set.intersection(*self._ranks.gather(saved)):
             self.path = self._path(max(common))
             return super().restore(state)
         return 0

@@ -1,6 +1,5 @@
 """An embedding run: a graph, its vectors and how they were made, in memory or as a folder."""
 
-import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from medgraph import arrays
+from medgraph import arrays, runs
 from medgraph.arrays import Flags, Floats, Ints
 from medgraph.embed.interactions import Interaction, interaction_of
 from medgraph.embed.settings import Settings
@@ -37,6 +36,10 @@ class Run:
         return interaction_of(self.settings.model)
 
     @property
+    def encoding(self) -> dict[str, Any]:
+        return encoding_of({"settings": asdict(self.settings), **self.record})
+
+    @property
     def text_hashes(self) -> NDArray[np.uint64]:
         return (self.signatures - self.triples.signatures)[: self.triples.with_text]
 
@@ -58,11 +61,8 @@ class Run:
         record = describe(folder)
         del record["format"]
         triples = Triples.load(folder)
-        try:
-            saved = arrays.open_mapped(folder / "vectors.safetensors")
-            tables = [saved[name] for name in _ARRAYS]
-        except (OSError, ValueError, KeyError) as error:
-            raise InputError(f"The vectors in {folder} are missing or truncated ({error}).") from error
+        saved = arrays.open_mapped(folder / "vectors.safetensors")
+        tables = [saved[name] for name in _ARRAYS]
         if len(saved["graph_embedding"]) != triples.nodes:
             raise InputError(f"The vectors in {folder} belong to another graph than its nodes.parquet.")
         return cls(record.pop("run"), Settings(**record.pop("settings")), record, triples, *tables)
@@ -109,11 +109,14 @@ class EmbedReport:
 
 
 def describe(folder: Path) -> dict[str, Any]:
-    """The content of a run's run.json."""
-    try:
-        description: dict[str, Any] = json.loads((folder / "run.json").read_text(encoding="utf-8"))
-    except (OSError, ValueError) as error:
-        raise InputError(f"{folder} holds no finished embedding run: it has no readable run.json.") from error
+    """The content of a run's run.json, if all of its files are whole."""
+    description = runs.check(folder)
     if description["format"] > FORMAT:
         raise InputError(f"The run in {folder} has format {description['format']}. Upgrade medgraph to read it.")
     return description
+
+
+def encoding_of(description: dict[str, Any]) -> dict[str, Any]:
+    """How a run's texts were encoded. One of workspace format 1 knows only its encoder's name and pooling."""
+    settings = description["settings"]
+    return {"encoder": settings["encoder"], "pooling": settings["pooling"], **description.get("encoding", {})}

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,9 +26,13 @@ def train(triples: Triples, folder: Path, settings: Settings) -> bool:
         if triples.with_text < size:
             raise InputError(f"The graph has fewer papers and terms than the {size} ranks. Train it without torchrun.")
         text_hashes = np.concatenate([hashes(page) for page in load_texts(folder)])
-        name = training.checkpoint_name(training.Data(triples, np.empty((0, 0), np.float32), text_hashes), settings)
+        encoder = encoder_for(settings.encoder, settings.pooling)
+        data = training.Data(triples, np.empty((0, 0), np.float32), text_hashes, encoder.encoding)
+        name = training.checkpoint_name(data, settings)
         if len(set(ranks.gather(name))) > 1:
-            raise InputError("The ranks have different exports or settings. Give each a copy of the same folder.")
+            raise InputError(
+                "The ranks have different exports, settings or encoders. Give each a copy of the same folder."
+            )
 
         def own_texts() -> Iterator[list[str]]:
             start = 0
@@ -35,7 +40,7 @@ def train(triples: Triples, folder: Path, settings: Settings) -> bool:
                 yield page[(rank - start) % size :: size]
                 start += len(page)
 
-        store = TextStore(folder / "texts", encoder_for(settings.encoder, settings.pooling))
+        store = TextStore(folder / "texts", encoder)
         Room.find(triples, dimension := store.dimension(), settings, folder, share=1 / size)
         text = store.vectors(own_texts)[1]
         started = time.monotonic()
@@ -48,7 +53,7 @@ def train(triples: Triples, folder: Path, settings: Settings) -> bool:
         tables = ((nodes, triples.nodes), (relations, len(triples.links)), (text, triples.with_text))
         nodes, relations, text = (ranks.collect(own, rows, folder) for own, rows in tables)
         if rank == 0:
-            run = training.finish(training.Data(triples, text, text_hashes), settings, nodes, relations, started)
+            run = training.finish(replace(data, text_embedding=text), settings, nodes, relations, started)
             run.record["ranks"] = shares
             run.save(folder, with_graph=False)
         ranks.gather(None)

@@ -16,7 +16,7 @@ from medgraph.embed.interactions import interaction_of
 from medgraph.embed.settings import Settings
 from medgraph.embed.steps import Ids, Steps
 from medgraph.parallel import cores, taking_turns
-from medgraph.progress import progress
+from medgraph.progress import log, progress
 from medgraph.triples import RELATIONS, Triples
 
 if TYPE_CHECKING:
@@ -60,9 +60,7 @@ def train(
     what = f"Training {settings.model}" if movable is None else "Placing new nodes"
     with _tuned(), progress(what, an_epoch * settings.epochs, "triples") as advance:
         advance(done * an_epoch)
-        sweep = _Sweep(
-            settings, size, torch.compile(Steps.take, dynamic=False) if compiling else Steps.take, ranks, advance
-        )
+        sweep = _Sweep(settings, size, CompiledStep() if compiling else Steps.take, ranks, advance)
         for epoch in range(done, settings.epochs):
             seed = settings.seed * ranks.size + ranks.rank if ranks else settings.seed
             generator = batches.generator(seed, epoch, device)
@@ -77,6 +75,21 @@ def train(
         if state[name].device.type != "cpu":
             torch.from_numpy(array).copy_(state[name])
     return an_epoch * (settings.epochs - done)
+
+
+class CompiledStep:
+    """`Steps.take` under torch.compile, which needs a C compiler, and finds that out before it changes anything."""
+
+    def __init__(self) -> None:
+        self._take: Callable[[Steps, Ids], None] = torch.compile(Steps.take, dynamic=False)
+
+    def __call__(self, steps: Steps, ids: Ids) -> None:
+        try:
+            self._take(steps, ids)
+        except torch._dynamo.exc.TorchDynamoException as error:
+            log.warning("Training goes on without torch.compile, more slowly: %s", str(error).partition("\n")[0])
+            self._take = Steps.take
+            self._take(steps, ids)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from medgraph import arrays
 from medgraph.arrays import Floats
 from medgraph.embed.encoder import Encoder
+from medgraph.embed.fingerprint import format_1_fingerprint
+from medgraph.files import is_whole
 from medgraph.progress import progress
 from medgraph.triples import hashes
 
@@ -23,7 +25,12 @@ Pages = Callable[[], Iterable[Sequence[str]]]
 class TextStore:
     def __init__(self, folder: Path, encoder: Encoder) -> None:
         self.encoder = encoder
-        self._folder = folder / encoder.id
+        if prompt := encoder.prompts[1]:
+            self._folders = [folder / f"{encoder.id}-{xxhash.xxh32_hexdigest(prompt.encode())}"]
+        else:
+            names = encoder.id, format_1_fingerprint(encoder.name, encoder.pooling)
+            self._folders = [folder / name for name in dict.fromkeys(names)]
+        self._folder = self._folders[0]
 
     def vectors(self, pages: Pages) -> tuple[NDArray[np.uint64], Floats]:
         """The hash and vector of every text. Each page is saved as it is done, so a kill loses little."""
@@ -98,4 +105,6 @@ class TextStore:
         return table
 
     def _shards(self) -> Iterable[dict[str, NDArray[Any]]]:
-        return (arrays.open_mapped(path) for path in sorted(self._folder.glob("*.safetensors")))
+        """A damaged one is passed over, so its texts are encoded again."""
+        paths = (path for folder in self._folders for path in sorted(folder.glob("*.safetensors")))
+        return (arrays.open_mapped(path) for path in paths if is_whole(path))

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,7 @@ class Data:
     triples: Triples
     text_embedding: Floats  # of the first `triples.with_text` nodes
     text_hashes: NDArray[np.uint64]
+    encoding: dict[str, Any] = field(default_factory=dict)  # as `Encoder.encoding` gives it
 
     def signatures(self) -> NDArray[np.uint64]:
         signatures = self.triples.signatures.copy()
@@ -66,7 +67,7 @@ def train(data: Data, settings: Settings, checkpoints: Path | None = None) -> Ru
 
 def checkpoint_name(data: Data, settings: Settings) -> str:
     fingerprint = xxhash.xxh3_64_hexdigest(data.signatures().tobytes())
-    return xxhash.xxh3_64_hexdigest(f"{fingerprint}{asdict(settings)}".encode()) + ".safetensors"
+    return xxhash.xxh3_64_hexdigest(f"{fingerprint}{asdict(settings)}{data.encoding}".encode()) + ".safetensors"
 
 
 def first_relations(settings: Settings, dimension: int) -> Floats:
@@ -80,6 +81,7 @@ def finish(data: Data, settings: Settings, nodes: Floats, relations: Floats, sta
     _check_finite(nodes, relations)
     triples, signatures, now = data.triples, data.signatures(), datetime.now(UTC)
     record = {"trained": now.isoformat(timespec="seconds"), "device": best_device(), "placed_since": 0}
+    record["encoding"] = data.encoding
     record |= {"training_seconds": round(time.monotonic() - started, 2), **_contents(triples, nodes, signatures)}
     id = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
     fresh = np.ones(triples.nodes, bool)

@@ -1,7 +1,9 @@
 """A first load through Neo4j's offline importer. It must give the graph that `writer` gives."""
 
 import itertools
+import tempfile
 from collections import Counter, defaultdict
+from pathlib import Path
 
 from medgraph.graph.database import SCHEMA_VERSION
 from medgraph.graph.server import Server
@@ -43,7 +45,7 @@ _NODES = [
         FROM live WHERE journal IS NOT NULL GROUP BY ALL""",
     ),
     ("Year", "year", "SELECT DISTINCT year FROM live WHERE year IS NOT NULL"),
-    ("Mesh", "ui", f"SELECT ui, {_LABEL}, name, terms, scope_note, tree_numbers, edition FROM terms"),
+    ("Mesh", "ui", f"SELECT ui, {_LABEL}, name, terms, scope_note, tree_numbers, edition, first_edition FROM terms"),
     ("Mesh", "ui", f"SELECT ui, {_LABEL}, name FROM mentioned"),
     ("MedgraphDeletion", "id", "SELECT id, provenance FROM papers WHERE format = 'deletion'"),
     (
@@ -55,7 +57,7 @@ _NODES = [
 # Type, the labels of both ends, and rows of `id`, `target` and properties.
 _RELATIONSHIPS = [
     ("CITES", "Work", "Work", "SELECT id, cited AS target FROM cites"),
-    ("WRITTEN_BY", "Work", "Author", "SELECT id, name AS target, position, orcid FROM wrote"),
+    ("WRITTEN_BY", "Work", "Author", "SELECT id, name AS target, position, orcid, last_name FROM wrote"),
     ("PUBLISHED_IN", "Work", "Journal", "SELECT id, journal.nlm_id AS target FROM live"),
     ("IN_YEAR", "Work", "Year", "SELECT id, year AS target FROM live"),
     ("INDEXED_WITH", "Work", "Mesh", "SELECT id, ui AS target, major, qualifiers FROM headed"),
@@ -70,6 +72,7 @@ def import_all(catalog: Catalog, server: Server) -> Counter[str]:
         catalog.db.execute(f"CREATE VIEW {name} AS {sql}")
     # Nodes are numbered here: the importer spends a quarter of its time looking up keys otherwise.
     arguments = ["--input-type=parquet", "--id-type=actual", "--path-pattern-style=none"]
+    files: list[tuple[str, str]] = []
     numbers: dict[str, list[str]] = defaultdict(list)
     nodes = 0
     serial = itertools.count()
@@ -77,7 +80,7 @@ def import_all(catalog: Catalog, server: Server) -> Counter[str]:
     def write(option: str, sql: str) -> tuple[int, str]:
         path = catalog.folder / f"import-{next(serial)}.parquet"
         if count := catalog.value(f"COPY ({sql}) TO {literal(path)} (ROW_GROUP_SIZE 16384)"):
-            arguments.append(f"--{option}={path}")
+            files.append((option, path.name))
         advance(1)
         return count, parquet([path])
 
@@ -97,7 +100,10 @@ def import_all(catalog: Catalog, server: Server) -> Counter[str]:
                 JOIN ({" UNION ALL ".join(numbers[start])}) a ON a.key = link.id
                 JOIN ({" UNION ALL ".join(numbers[end])}) b ON b.key = link.target)""",
             )
-        server.replace_store(arguments)
+        with tempfile.TemporaryDirectory(prefix="medgraph-") as scratch:
+            # Through a link, since the importer cuts paths at commas.
+            (link := Path(scratch, "files")).symlink_to(catalog.folder)
+            server.replace_store([*arguments, *(f"--{option}={link / name}" for option, name in files)])
         advance(steps)
     added = catalog.value("SELECT count(*) FROM live")
     return Counter(added=added, terms_added=catalog.value("SELECT count(*) FROM terms"))

@@ -1,13 +1,18 @@
 """The settings of a workspace's own Neo4j server, and the memory that it gets."""
 
+import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from medgraph import memory
 
-_SETTINGS = {
+_ACCESS = {
     "server.default_listen_address": "127.0.0.1",
     "server.http.enabled": "false",
     "dbms.security.auth_enabled": "true",
+}
+# docker-compose.yml has these too.
+SETTINGS = {
     "dbms.usage_report.enabled": "false",
     "client.allow_telemetry": "false",
     "dbms.fleet_manager.enabled": "false",
@@ -25,28 +30,65 @@ _LARGE_SETTINGS = {
     "internal.dbms.index.vector.post_population_compaction": "NONE",
     "internal.dbms.index.lucene.max_merge": "16",  # MB; or the next write merges them after all, which delays a stop
 }
+DATA, LOGS = "server.directories.data", "server.directories.transaction.logs.root"
+
+
+@dataclass(frozen=True)
+class Folders:
+    """Where a server keeps its graph, which `local.conf` may have moved."""
+
+    data: Path
+    transactions: Path
+
+    @classmethod
+    def of(cls, home: Path) -> "Folders":
+        settings = _read(home / "conf/local.conf")
+        data = home / settings.get(DATA, "data")
+        return cls(data, data / settings.get(LOGS, "transactions"))
+
+    @property
+    def store(self) -> Path:
+        return self.data / "databases/neo4j"
+
+    @property
+    def log(self) -> Path:
+        return self.transactions / "neo4j"
 
 
 def for_server(home: Path, port: int) -> Path:
+    """Lines of the user's own `local.conf` take precedence."""
     settings = {
         "server.bolt.listen_address": f"127.0.0.1:{port}",
         "server.bolt.advertised_address": f"127.0.0.1:{port}",
         "server.memory.pagecache.size": f"{max(_megabytes() // 5, 128)}m",
     }
-    large = sum(file.stat().st_size for file in home.glob("data/databases/neo4j/neostore*")) > _LARGE_STORE
-    return write(home, settings | (_LARGE_SETTINGS if large else {}))
+    large = sum(file.stat().st_size for file in Folders.of(home).store.glob("neostore*")) > _LARGE_STORE
+    return write(home / "conf", settings | (_LARGE_SETTINGS if large else {}) | _read(home / "conf/local.conf"))
 
 
-def write(home: Path, settings: dict[str, str]) -> Path:
-    """Write neo4j.conf, and return its folder. Lines of the user's own `local.conf` beside it take precedence."""
-    folder, settings = home / "conf", _SETTINGS | settings
+def write(folder: Path, settings: dict[str, str]) -> Path:
+    """Write neo4j.conf, and return its folder."""
     folder.mkdir(exist_ok=True)
-    if (local := folder / "local.conf").exists():
-        pairs = (line.partition("=") for line in local.read_text().splitlines() if not line.startswith("#"))
-        settings = settings | {key.strip(): value.strip() for key, sign, value in pairs if sign}
     lines = ["# Rewritten at each start. Put your own settings in local.conf."]
-    (folder / "neo4j.conf").write_text("\n".join(lines + [f"{k}={v}" for k, v in settings.items()]) + "\n")
+    lines += [f"{key}={value}" for key, value in (_ACCESS | SETTINGS | settings).items()]
+    (folder / "neo4j.conf").write_text("\n".join(lines) + "\n", encoding="utf-8")
     return folder
+
+
+def last_port(home: Path) -> int:
+    port = _read(home / "conf/neo4j.conf").get("server.bolt.listen_address", "").rpartition(":")[2]
+    return int(port) if port.isdigit() else 0
+
+
+def without_folders(local: str) -> str:
+    """A `local.conf` for another workspace, whose server must not open this one's graph."""
+    return re.sub(r"(?m)^(?=\s*server\.directories\.)", "# ", local)
+
+
+def _read(path: Path) -> dict[str, str]:
+    lines = path.read_text(encoding="utf-8-sig").splitlines() if path.exists() else []
+    pairs = (line.partition("=") for line in lines if not line.lstrip().startswith("#"))
+    return {key.strip(): value.strip() for key, sign, value in pairs if sign}
 
 
 def server_heap() -> list[str]:

@@ -4,7 +4,7 @@ import logging
 import re
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Self, TypeVar
 from urllib.parse import urlsplit
 
@@ -12,10 +12,11 @@ import neo4j
 from neo4j import exceptions
 
 from medgraph import cypher
-from medgraph.errors import DatabaseError, InputError
+from medgraph.errors import BusyError, DatabaseError, InputError
 from medgraph.graph.server import Address
+from medgraph.progress import log
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 OLDEST_SERVER = (2026, 1)  # the first with the SEARCH clause
 
 _BROKEN = re.compile("critical error|Could not append transaction|Could not apply the transaction|No space left")
@@ -61,6 +62,7 @@ class Database:
                 max_transaction_retry_time=10,
                 initial_retry_delay=0.05,
                 notifications_min_severity="OFF",
+                warn_notification_severity="OFF",
                 telemetry_disabled=True,
             )
 
@@ -84,12 +86,13 @@ class Database:
         return True
 
     @contextmanager
-    def session(self, read_only: bool = False) -> Iterator[neo4j.Session]:
+    def session(self, read_only: bool = False, warnings: bool = False) -> Iterator[neo4j.Session]:
         with (
             self._explaining(),
             self._driver.session(
                 database=self.address.database,
                 default_access_mode=neo4j.READ_ACCESS if read_only else neo4j.WRITE_ACCESS,
+                notifications_min_severity="WARNING" if warnings else None,
                 bookmark_manager=self._driver.execute_query_bookmark_manager,
             ) as session,
         ):
@@ -114,7 +117,7 @@ class Database:
             # A claim by another process may have landed between the two queries.
             if not self.run("marker")[0]["marker"]:
                 raise DatabaseError(
-                    f"The database at {self._where} has :{labels[0]} nodes that medgraph did not make. "
+                    f"The database at {self.where} has :{labels[0]} nodes that medgraph did not make. "
                     "Choose an empty one with NEO4J_DATABASE, or unset NEO4J_URI."
                 )
             return self.marker()
@@ -127,36 +130,57 @@ class Database:
 
     def claim(self) -> Row:
         """Mark the database as medgraph's and give it its constraints and indexes, if that is still to do."""
-        if (marker := self.marker()).get("indexed"):
+        if not (marker := self.marker()).get("indexed"):
+            self._create_schema()
+        elif "database_id" in marker:
             return marker
+        # All that a graph of version 1 lacks is optional, so it is of this version once it has an id.
+        self.run("claim", version=SCHEMA_VERSION)
+        return self.marker()
 
+    @contextmanager
+    def exclusive(self, wait: bool) -> Iterator[None]:
+        """One writer at a time, from any workspace. The lock is a node that is never committed."""
+        self.claim()
+        if self.run("other_writers")[0]["found"]:
+            if not wait:
+                raise BusyError(f"Another workspace is writing to {self.where}. Try later, or add --wait.")
+            log.info("Waiting for another workspace that is writing to the database")
+        with self.session() as session:
+            transaction = session.begin_transaction({"medgraph": "writer"}, timeout=0)
+            transaction.run(cypher.internal("lock")).consume()
+            try:
+                yield
+            finally:
+                with suppress(exceptions.DriverError, exceptions.Neo4jError):  # then the lock is gone already
+                    transaction.rollback()
+
+    def _create_schema(self) -> None:
         if taken := self.run("foreign_indexes")[0]["names"]:
             raise DatabaseError(
-                f"The database at {self._where} has an index or constraint {taken[0]!r} that medgraph did not make, "
+                f"The database at {self.where} has an index or constraint {taken[0]!r} that medgraph did not make, "
                 "and medgraph needs that name. Rename it, or choose another database with NEO4J_DATABASE."
             )
         with self.session() as session, session.begin_transaction() as transaction:
             for statement in cypher.internal("schema").split(";")[:-1]:
                 transaction.run(statement).consume()
-        self.mark(indexed=True)
-        return self.marker()
 
     def mark(self, **properties: Any) -> None:
         self.run("mark", version=SCHEMA_VERSION, properties=properties)
 
-    def touch(self) -> None:
+    def touch(self, **properties: Any) -> None:
         """Note that the graph is about to change, so that the next `embed` looks at it."""
-        self.mark(revision=str(uuid.uuid4()))
+        self.mark(revision=str(uuid.uuid4()), **properties)
 
     def _check_server(self, agent: str) -> None:
         version = agent.partition("/")[2]
         if version.endswith("aura"):  # always current, under an old number
             return
         if tuple(int(part) for part in version.split(".")[:2] if part.isdigit()) < OLDEST_SERVER:
-            raise DatabaseError(f"{self._where} runs Neo4j {version}; medgraph needs 2026.01 or later.")
+            raise DatabaseError(f"{self.where} runs Neo4j {version}; medgraph needs 2026.01 or later.")
 
     @property
-    def _where(self) -> str:
+    def where(self) -> str:
         parts = urlsplit(self.address.uri)
         return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
@@ -166,7 +190,7 @@ class Database:
             yield
         except exceptions.AuthError as error:
             raise DatabaseError(
-                f"Neo4j at {self._where} refused the user {self.address.username!r}. "
+                f"Neo4j at {self.where} refused the user {self.address.username!r}. "
                 "Check NEO4J_USERNAME and NEO4J_PASSWORD, or the workspace's neo4j/password."
             ) from error
         except exceptions.ConfigurationError as error:
@@ -175,7 +199,7 @@ class Database:
             raise DatabaseError(f"NEO4J_URI is not an address such as bolt://host:7687: {error}") from error
         except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
             raise DatabaseError(
-                f"Cannot reach Neo4j at {self._where}. Check that it is running and that NEO4J_URI, "
+                f"Cannot reach Neo4j at {self.where}. Check that it is running and that NEO4J_URI, "
                 "if set, is right; then run the command again."
             ) from error
         except exceptions.Neo4jError as error:
@@ -191,4 +215,4 @@ class Database:
         except (OverflowError, UnicodeEncodeError) as error:  # from packing the parameters
             raise InputError(f"Neo4j takes 64-bit integers and valid Unicode text only: {error}") from error
         except exceptions.DriverError as error:
-            raise DatabaseError(f"The connection to Neo4j at {self._where} failed: {error}") from error
+            raise DatabaseError(f"The connection to Neo4j at {self.where} failed: {error}") from error

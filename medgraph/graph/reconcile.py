@@ -15,6 +15,7 @@ from medgraph.ingest import merge
 from medgraph.ingest.mesh_xml import broader
 
 _LINKS_A_TRANSACTION = 20_000
+_MOVES_A_TRANSACTION = 100
 _MESH = {"label": "Mesh", "key": "ui"}
 _JOURNAL = {"label": "Journal", "key": "nlm_id"}
 _WORK = {"label": "Work", "key": "id"}
@@ -48,24 +49,22 @@ def resolve_names(database: Database) -> int:
 
 
 def resolve_aliases(database: Database) -> None:
-    """Move documents, and citations of them, to the PMID that some table gave for their id."""
+    """Move documents, citations of them and what users have added to them, to the paper that their id stands for."""
     aliases = database.run("aliases_in_use")
-    for alias in aliases:
-        if alias["loaded"]:
-            database.transact(partial(_move_paper, alias=alias))
+    loaded = [alias for alias in aliases if alias["loaded"]]
+    for start in range(0, len(loaded), _MOVES_A_TRANSACTION):
+        database.transact(partial(_move_papers, aliases=loaded[start : start + _MOVES_A_TRANSACTION]))
     _redirect(database, _WORK, "CITES", {alias["id"]: alias["same_as"] for alias in aliases})
 
 
-def _move_paper(transaction: Transaction, alias: Row) -> None:
-    (row,) = transaction.run("paper_rows", ids=[alias["id"]])
-    references = [id for id in row["references"] if id != alias["same_as"]]
-    moved = row | {"id": alias["same_as"], "pmid": int(alias["same_as"]), "references": references}
-    moved |= merge.combine([moved], merge.judge(merge.stamps(row["provenance"])))
-    links = [{"id": alias["id"], "types": list(writer.LINK_TYPES.values())}]
-    released = transaction.run("unlink", rows=links)[0]["released"]
-    transaction.run("demote_papers", ids=[alias["id"]])
-    writer.PaperBatch(transaction, [moved]).write(transaction)
-    writer.prune(transaction, released)
+def _move_papers(transaction: Transaction, aliases: list[Row]) -> None:
+    for alias in aliases:
+        (row,), target = transaction.run("paper_rows", ids=[alias["id"]]), alias["same_as"]
+        references = [id for id in row["references"] if id != target]
+        moved = row | {"id": target, "pmid": int(target) if target.isdigit() else None, "references": references}
+        moved |= merge.combine([moved], merge.judge(merge.stamps(row["provenance"])))
+        writer.PaperBatch(transaction, [moved], {}).write(transaction)
+        writer.remove(transaction, [alias["id"]])
 
 
 def _names(database: Database, slots: dict[str, str]) -> dict[str, dict[str, str]]:
@@ -83,4 +82,5 @@ def _redirect(database: Database, slots: dict[str, str], link_type: str, keys: d
     pairs, limit = sorted(keys.items()), _LINKS_A_TRANSACTION
     while database.run("redirect", slots | {"type": link_type}, pairs=pairs, limit=limit)[0]["moved"] == limit:
         pass
-    database.run("drop_stand_ins", slots, keys=list(keys))
+    for old in database.run("drop_stand_ins", slots, keys=list(keys), ours=writer.OURS)[0]["kept"]:
+        database.run("carry_over", slots, old=old, new=keys[old], ours=writer.OURS)

@@ -1,7 +1,11 @@
 """Run a user's Cypher. Unless writing is asked for, it can only read the graph."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import logging
+import re
+import secrets
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -24,7 +28,14 @@ _SAFE_PROCEDURES = (
     "db.index.fulltext.query",
     "db.index.vector.query",
 )
+_MODE = re.compile(r"(?:\s|//.*|/\*(?s:.*?)\*/|CYPHER\b|[0-9]+\b|\w+\s*=\s*\w+)*+(EXPLAIN|PROFILE)\b", re.IGNORECASE)
+_QUOTED_MODE = re.compile(r"\bEXPLAIN\b")
+_PLACE = re.compile(r"line (\d+), column (\d+) \(offset: \d+\)")
 _HIDDEN = {"text_embedding", "graph_embedding", "provenance"}
+_THREAD = "medgraph-query"
+
+# Warnings come back with the rows, and the driver would log them too.
+logging.getLogger("neo4j.notifications").addFilter(lambda record: not str(record.threadName).startswith(_THREAD))
 
 
 class Rows(list[dict[str, Any]]):
@@ -32,6 +43,7 @@ class Rows(list[dict[str, Any]]):
 
     columns: list[str]
     truncated: bool = False
+    warnings: Sequence[str] = ()  # Neo4j's, as of a label that no node has
 
 
 @dataclass(frozen=True)
@@ -41,22 +53,95 @@ class Limits:
 
 
 def run(database: Database, text: str, parameters: dict[str, Any], write: bool, limits: Limits) -> Rows:
+    """The query runs in a thread, so that Ctrl-C finds this one free to stop it on the server."""
     if len(text) > MAX_QUERY:
         raise InputError(f"The query is longer than the limit of {MAX_QUERY:,} characters; use parameters.")
-    with database.session(read_only=not write) as session:
-        if not write:
-            _check(session.run(neo4j.Query(f"EXPLAIN {text}", timeout=limits.seconds), parameters).consume())
-        result = session.run(neo4j.Query(text, timeout=limits.seconds), parameters)
-        rows = Rows({name: _plain(value) for name, value in record.items()} for record in islice(result, limits.rows))
-        rows.columns = list(result.keys())
-        rows.truncated = result.peek() is not None
-        return rows
+    query = _Query(database, text, parameters, write, limits)
+    with ThreadPoolExecutor(1, _THREAD) as pool:
+        result = pool.submit(query.run)
+        try:
+            return result.result()
+        except KeyboardInterrupt:
+            query.cancelled = True
+            while not result.done():
+                if ids := database.run("tagged_transactions", tag=query.tag)[0]["ids"]:
+                    database.run("terminate", ids=ids)
+                wait([result], 0.1)
+            raise
+
+
+@dataclass
+class _Query:
+    database: Database
+    text: str
+    parameters: dict[str, Any]
+    write: bool
+    limits: Limits
+    tag: str = field(default_factory=lambda: secrets.token_hex(8))
+    cancelled: bool = False
+
+    def run(self) -> Rows:
+        about = {"medgraph": self.tag}
+        with self.database.session(read_only=not self.write, warnings=True) as session:
+            explained = self._explain(session)
+            if not self.write:
+                _check(explained)
+            if (mode := _MODE.match(self.text)) and mode[1].upper() == "EXPLAIN":
+                return _plan(explained.plan or {})
+            if any(_name(operator).startswith("Transaction") for operator in _operators(explained.plan or {})):
+                # CALL ... IN TRANSACTIONS commits as it goes.
+                query = neo4j.Query(self.text, about, self.limits.seconds)
+                return self._rows(session.run(query, self.parameters), explained)
+            with session.begin_transaction(about, self.limits.seconds) as transaction:
+                rows = self._rows(transaction.run(self.text, self.parameters), explained)
+                if self.cancelled:
+                    transaction.rollback()
+                return rows
+
+    def _explain(self, session: neo4j.Session) -> neo4j.ResultSummary:
+        """A mistake is reported in the user's own text, line and column."""
+        mode = _MODE.match(self.text)
+        text = f"{self.text[: mode.start(1)]}EXPLAIN{self.text[mode.end(1) :]}" if mode else f"EXPLAIN\n{self.text}"
+        try:
+            return session.run(neo4j.Query(text, timeout=self.limits.seconds), self.parameters).consume()
+        except neo4j.exceptions.ClientError as error:
+            if ".Statement." not in (error.code or ""):
+                raise
+            message = str(error.message)
+        if mode:
+            raise InputError(f"Neo4j: {re.sub(_QUOTED_MODE, mode[1], message)}")
+        raise InputError(f"Neo4j: {_PLACE.sub(lambda at: f'line {int(at[1]) - 1}, column {at[2]}', message)}")
+
+    def _rows(self, result: neo4j.Result, explained: neo4j.ResultSummary) -> Rows:
+        records = islice(result, self.limits.rows)
+        rows = Rows({name: _plain(value) for name, value in record.items()} for record in records)
+        rows.columns, rows.truncated = list(result.keys()), result.peek() is not None
+        profile = result.consume().profile  # also raises what fails after the last row that is shown
+        notices = (status for status in explained.gql_status_objects if status.is_notification)
+        rows.warnings = [status.status_description.removeprefix("warn: ") for status in notices]
+        return _plan(profile) if profile else rows
+
+
+def _plan(plan: dict[str, Any]) -> Rows:
+    """A row for each operator, the last first."""
+    rows = Rows()
+    for operator in _operators(plan):
+        facts = operator.get("args", {})
+        row = {"operator": _name(operator), "details": facts.get("Details", "")}
+        row["estimated_rows"] = round(facts.get("EstimatedRows", 0))
+        rows.append(row | ({"rows": operator["rows"], "db_hits": operator["dbHits"]} if "rows" in operator else {}))
+    rows.columns = list(rows[0])
+    return rows
+
+
+def _name(operator: dict[str, Any]) -> str:
+    return str(operator.get("operatorType", "")).partition("@")[0]
 
 
 def _check(summary: neo4j.ResultSummary) -> None:
     causes = [] if summary.query_type == "r" else ["change the graph or administer the server"]
     for operator in _operators(summary.plan or {}):
-        name = operator.get("operatorType", "").partition("@")[0]
+        name = _name(operator)
         if name in _FORBIDDEN:
             causes.append(_FORBIDDEN[name])
         elif name == "ProcedureCall" and not (call := operator["args"]["Details"]).startswith(_SAFE_PROCEDURES):

@@ -1,13 +1,13 @@
 """Write batches of papers and terms, each batch in one transaction."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from medgraph.graph.database import Database, Row, Transaction
 from medgraph.identifiers import NAMED
-from medgraph.ingest import merge
-from medgraph.ingest.records import LINKS
+from medgraph.ingest import merge, values
+from medgraph.ingest.records import LINKS, ORIGIN, PROPERTIES
 
 LINK_TYPES = {
     "references": "CITES",
@@ -17,13 +17,27 @@ LINK_TYPES = {
     "headings": "INDEXED_WITH",
     "concepts": "HAS_CONCEPT",
 }
+_CONTENT = [*PROPERTIES, *ORIGIN, "provenance", "stale", "embedding_run", "text_embedding", "graph_embedding"]
+# All else on medgraph's nodes is the user's, and is never dropped.
+OURS = {
+    "properties": [
+        *_CONTENT,
+        *("id", "pmid", "name", "orcid", "nlm_id", "abbreviation"),
+        *("ui", "terms", "scope_note", "tree_numbers", "edition", "first_edition", "retired"),
+    ],
+    "labels": ["Work", "Paper", "Author", "Journal", "Year", "Mesh", "Descriptor", "Supplement"],
+}
 
 
 class PaperBatch:
     """Ranks rows against what the graph holds. Built apart from `write`, so that the two can overlap."""
 
-    def __init__(self, graph: Database | Transaction, rows: list[Row]) -> None:
-        self.size = len(rows)
+    def __init__(
+        self, graph: Database | Transaction, rows: list[Row], replaced: Mapping[str, set[str]], force: bool = False
+    ) -> None:
+        """`replaced` is as for `merge.revise`. `force` writes a paper's fields although they seem to be there."""
+        self.size, self._replaced, self._force = len(rows), replaced, force
+        self._revised: list[str] = []
         self._outcomes: Counter[str] = Counter()
         self._papers: list[Row] = []
         self._deleted: list[Row] = []
@@ -32,10 +46,14 @@ class PaperBatch:
         # By target, so that each is looked up once. A paper is its position in `_papers`.
         self._links: dict[str, dict[Any, list[Any]]] = {name: defaultdict(list) for name in LINK_TYPES}
         self._names: dict[str, str] = {}
-        held = {row["id"]: row["provenance"] for row in graph.run("held", ids=[row["id"] for row in rows])}
+        held = {row["id"]: row for row in graph.run("held", ids=[row["id"] for row in rows])}
+        # Digests tell whether one reader's copies of a record differ. For tables and other readers, values must.
+        unsure = [row["id"] for row in rows if row["id"] in held and merge.is_mixed(held[row["id"]]["provenance"], row)]
+        for paper in graph.run("paper_rows", ids=unsure) if unsure else ():
+            held[paper["id"]]["values"] = paper
         for row in rows:
             if row["id"] in held or row["format"] == "deletion":
-                self._rank(row, held.get(row["id"], []))
+                self._rank(row, held.get(row["id"], {"provenance": []}))
             else:
                 self._outcomes["added"] += 1
                 self._add({name: value for name, value in row.items() if value is not None})
@@ -44,27 +62,30 @@ class PaperBatch:
         }
         self._references = self._targets.pop("references", [])
 
-    def _rank(self, row: Row, held: list[str]) -> None:
-        old, new = merge.stamps(held), merge.stamps(row["provenance"])
-        before, after = merge.judge(old), merge.judge(old | new)
-        outcome = _outcome(before, after, new)
-        self._outcomes[outcome] += 1
-        if after.provenance == before.provenance:
-            return
-        result = merge.combine([row], after)
+    def _rank(self, row: Row, held: Row) -> None:
+        old, new = merge.stamps(held["provenance"]), merge.stamps(row["provenance"])
+        before, (after, uncovered) = merge.judge(old), merge.revise(old, new, self._replaced)
         was, now = before.content, after.content
-        changed = {name for name in was | now if was.get(name) != now.get(name)}
-        if before.best and changed:
-            types = [kind for name, kind in LINK_TYPES.items() if name in changed]
-            self._unlinked.append({"id": row["id"], "types": types})
+        result = dict.fromkeys(was.keys() - now.keys()) | merge.combine([row], after)
+        written = {name for name in was | now if was.get(name) != now.get(name)}
+        same = {name for name in written if "values" in held and values.same(name, held["values"][name], result[name])}
+        changed = written - same
+        self._outcomes.update([_outcome(before, after, new, bool(changed))], uncovered=int(uncovered))
+        # So that an export which is read back leaves the spellings that it was made from.
+        written -= {name for name in same if name in was and name in now and _is_retold(before, after, name)}
+        written |= {name for name in now if name in result and (self._force or _lacks(held, name, result))}
+        if after.provenance == before.provenance and not written:
+            return
+        if before.best and written:
+            self._unlinked.append({"id": row["id"], "types": [LINK_TYPES[it] for it in LINK_TYPES if it in written]})
         if after.best is None:
             self._deleted.append(result)
             return
         if before.best is None:
             self._reinstated.append(row["id"])
         elif changed:
-            result["stale"] = True
-        self._add({name: value for name, value in result.items() if name in changed or name not in now})
+            self._revised.append(row["id"])
+        self._add({name: value for name, value in result.items() if name in written or name not in now})
 
     def _add(self, row: Row) -> None:
         paper, links = len(self._papers), self._links
@@ -72,7 +93,7 @@ class PaperBatch:
         for cited in row.get("references") or ():
             links["references"][cited].append(paper)
         for position, author in enumerate(row.get("authors") or (), 1):
-            links["authors"][author["name"]].append([paper, position, author["orcid"]])
+            links["authors"][author["name"]].append([paper, position, author["orcid"], author["last_name"]])
         for heading in row.get("headings") or ():
             links["headings"][heading["ui"]].append([paper, heading["major"], heading["qualifiers"]])
         for concept in row.get("concepts") or ():
@@ -89,7 +110,10 @@ class PaperBatch:
         if self._unlinked:
             released += transaction.run("unlink", rows=self._unlinked)[0]["released"]
         if self._deleted:
-            released += transaction.run("delete_papers", rows=self._deleted)[0]["released"]
+            transaction.run("record_deletions", rows=self._deleted)
+            released += _demote(transaction, [row["id"] for row in self._deleted])
+        if self._revised:
+            transaction.run("mark_revised", ids=self._revised)
         if self._reinstated:
             transaction.run("forget_deletions", ids=self._reinstated)
         papers = transaction.run("write_papers", rows=self._papers)[0]["nodes"]
@@ -117,7 +141,9 @@ class TermBatch:
         outcomes: Counter[str] = Counter()
         for label, uis in _by_label(self._rows).items():
             (result,) = transaction.run("write_terms", {"label": label}, rows=[self._rows[ui] for ui in uis])
-            outcomes.update(terms_added=result["added"], terms_revised=result["revised"])
+            outcomes.update(
+                terms_added=result["added"], terms_revised=result["revised"], outdated=len(uis) - result["current"]
+            )
             if remapped := result["remapped"]:
                 _mention(transaction, _spell({}, (term for ui in remapped for term in self._mapped[ui])))
                 pairs = [[ui, self._rows[ui]["mapped_to"]] for ui in remapped]
@@ -125,18 +151,42 @@ class TermBatch:
         return outcomes
 
 
+def remove(transaction: Transaction, ids: list[str]) -> None:
+    """Take away papers' content and own links. A work stays if it is cited, or has anything of the user's."""
+    rows = [{"id": id, "types": list(LINK_TYPES.values())} for id in ids]
+    released = transaction.run("unlink", rows=rows)[0]["released"] + _demote(transaction, ids)
+    transaction.run("author_orcids", nodes=released)
+    prune(transaction, released)
+
+
 def prune(transaction: Transaction, nodes: list[int]) -> None:
     if nodes:
-        transaction.run("prune", nodes=list(set(nodes)))
+        transaction.run("prune", nodes=list(set(nodes)), ours=OURS)
 
 
-def _outcome(before: merge.Verdict, after: merge.Verdict, new: set[merge.Stamp]) -> str:
+def _demote(transaction: Transaction, ids: list[str]) -> list[int]:
+    return list(transaction.run("demote_papers", ids=ids, content=_CONTENT)[0]["released"])
+
+
+def _is_retold(before: merge.Verdict, after: merge.Verdict, name: str) -> bool:
+    old, new = before.owners[name], after.owners[name]
+    return bool(new.table) and old.table not in ("", new.table)
+
+
+def _lacks(held: Row, name: str, row: Row) -> bool:
+    """Whether some of a paper's links have been deleted by hand."""
+    if name not in LINK_TYPES or not row[name] or not held.get("links"):
+        return False
+    return bool(held["links"][name] < (len(row[name]) if isinstance(row[name], list) else 1))
+
+
+def _outcome(before: merge.Verdict, after: merge.Verdict, new: set[merge.Stamp], changed: bool) -> str:
     digests = {stamp.digest for stamp in new if stamp.format != "deletion"}
     if after.best is None:
         return "deleted" if before.best else "withdrawn" if digests else "noted"
     if before.best is None:
         return "added"
-    if before.content != after.content:
+    if changed:
         return "revised"
     return "outranked" if digests and digests.isdisjoint(after.content.values()) else "unchanged"
 

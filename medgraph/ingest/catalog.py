@@ -1,6 +1,6 @@
 """SQL over the staged Parquet files, in bounded memory: one row a paper and one a term."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from glob import escape
 from itertools import groupby
 from operator import itemgetter
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import duckdb
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from medgraph.errors import MedgraphError
@@ -27,27 +28,40 @@ def parquet(files: list[Path]) -> str:
     return f"read_parquet([{', '.join(literal(escape(str(file))) for file in files)}], hive_partitioning=false)"
 
 
+def connect(folder: Path) -> duckdb.DuckDBPyConnection:
+    db = duckdb.connect(
+        config={
+            "memory_limit": "500MB",
+            "threads": 2,
+            "temp_directory": str(folder / "spill"),
+            "preserve_insertion_order": False,
+            "autoinstall_known_extensions": False,
+            "enable_external_file_cache": False,
+        }
+    )
+    return db.execute("SET enable_progress_bar = false")
+
+
 class Catalog:
     """Has a view `all_NAME` for each table of SCHEMAS; `settle` adds `papers` and `terms`."""
 
-    def __init__(self, staged: Staged) -> None:
+    def __init__(self, staged: Staged, aliases: Mapping[str, str] | None = None) -> None:
+        """A paper with an id among `aliases` is taken for the paper that the id stands for."""
         self.folder = staged.folder
-        self.db = duckdb.connect(
-            config={
-                "memory_limit": "500MB",
-                "threads": 2,
-                "temp_directory": str(staged.folder / "spill"),
-                "preserve_insertion_order": False,
-                "autoinstall_known_extensions": False,
-                "enable_external_file_cache": False,
-            }
-        )
-        self.db.execute("SET enable_progress_bar = false")
+        self.db = connect(staged.folder)
         for name, schema in SCHEMAS.items():
             if not (files := staged.files(name)):
                 files = [staged.folder / f"no-{name}.parquet"]
                 pq.ParquetWriter(files[0], schema).close()
-            self._view(f"all_{name}", f"FROM {parquet(files)}")
+            sql = f"FROM {parquet(files)}"
+            if aliases and name == "papers":
+                path = staged.folder / "aliases.parquet"
+                pq.write_table(pa.table({"alias": list(aliases), "same_as": list(aliases.values())}), path)
+                sql = f"""SELECT p.* REPLACE (coalesce(same_as, id) AS id,
+                    coalesce(pmid, try_cast(same_as AS BIGINT)) AS pmid,
+                    list_filter("references", lambda cited: cited <> coalesce(same_as, id)) AS "references")
+                    {sql} p LEFT JOIN {parquet([path])} ON alias = id"""
+            self._view(f"all_{name}", sql)
 
     def __enter__(self) -> Self:
         return self
@@ -76,8 +90,11 @@ class Catalog:
             "repeats": self.value(f"SELECT count(*) - count(DISTINCT id) FROM ({copies})"),
         }
 
-    def settle(self) -> None:
-        """Merge the copies of each paper. Most have one, and are never touched in Python."""
+    def settle(self, edition: int | None) -> None:
+        """Merge the copies of each paper. Most have one, and are never touched in Python.
+
+        MeSH records of no known year count as of `edition`, the newest in the graph.
+        """
         self.db.execute("CREATE TABLE contested AS SELECT id FROM all_papers GROUP BY id HAVING count(*) > 1")
         path = self.folder / "merged.parquet"
         batches = self.batches("FROM all_papers SEMI JOIN contested USING (id) ORDER BY id")
@@ -86,19 +103,31 @@ class Catalog:
             for _, group in groupby((row for batch in batches for row in batch), itemgetter("id")):
                 copies = list(group)
                 stamps = merge.stamps(text for copy in copies for text in copy["provenance"])
+                emptied = [text for copy in copies for text in copy["provenance"] if merge.is_empty(text)]
                 merged.append(merge.combine(copies, merge.judge(stamps)))
+                merged[-1]["provenance"] += emptied
                 if len(merged) == _BATCH:
                     writer.write_table(to_table("papers", merged))
                     merged = []
             writer.write_table(to_table("papers", merged))
         self._view("papers", f"FROM all_papers ANTI JOIN contested USING (id) UNION ALL FROM {parquet([path])}")
         self.db.execute("CREATE TABLE repeated AS SELECT ui FROM all_terms GROUP BY ui HAVING count(*) > 1")
+        self._view("dated", f"SELECT * REPLACE (coalesce(edition, {edition or 'NULL'}) AS edition) FROM all_terms")
         self._view(
             "terms",
-            """FROM all_terms ANTI JOIN repeated USING (ui) UNION ALL (
-                FROM all_terms SEMI JOIN repeated USING (ui)
+            """SELECT *, coalesce(edition, 0) AS first_edition FROM dated ANTI JOIN repeated USING (ui) UNION ALL (
+                SELECT *, min(coalesce(edition, 0)) OVER (PARTITION BY ui) FROM dated SEMI JOIN repeated USING (ui)
                 QUALIFY row_number() OVER (PARTITION BY ui ORDER BY edition DESC, modified DESC, name) = 1)""",
         )
+
+    def releases(self) -> dict[str, Row]:
+        """By file name: how many `papers`, how far their PMIDs `reach` without outliers, and whether it `deletes`."""
+        rows = self.batches(
+            """SELECT source_file, count(*) AS papers, quantile_disc(pmid, 0.99) AS reach,
+            bool_or(format = 'deletion') AS deletes FROM all_papers WHERE format IN ('xml', 'deletion') GROUP BY ALL"""
+        )
+        found = {row.pop("source_file"): row for batch in rows for row in batch}
+        return {name: row for name, row in found.items() if merge.release_of(name)}
 
     def withdrawn(self) -> int:
         """After `settle`: how many papers come with their own deletion."""

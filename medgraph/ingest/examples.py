@@ -1,12 +1,13 @@
 """Documents to learn from or to classify, each with its id as it was given and with its labels."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from medgraph.downloads import SCORE
 from medgraph.errors import InputError
 from medgraph.identifiers import DOCUMENT, work_ids
 from medgraph.ingest import documents, formats, records, table_rows
@@ -19,27 +20,31 @@ class Entry:
     id: str | int
     keys: list[str]  # the works that it may be, in order of preference
     fields: Row = field(default_factory=dict)  # what the file says of it, named as in `classify.corpus.Document`
-    labels: list[str] = field(default_factory=list)
+    labels: list[str] | None = None  # None where the cell is blank; [] where it says that none applies
+    columns: Row | None = None  # a table's row as it was given, to be written beside its prediction
 
     @classmethod
-    def named(cls, name: str | int, labels: Iterable[str] = ()) -> "Entry":
-        return cls(name, work_ids(name), labels=list(labels))
+    def named(cls, name: str | int) -> "Entry":
+        return cls(name, work_ids(name))
 
     @classmethod
     def of_text(cls, text: str) -> "Entry":
         if not (text := records.tidy(text)):
             raise InputError("The text is empty.")
-        id = documents.text_id("", text)
+        id = documents.text_id({"abstract": text})
         return cls(id, [DOCUMENT + id], {"abstract": text})
 
 
-def read(path: Path) -> list[Entry]:
-    """A document table, a list of PMIDs, or PubMed records, which have no labels."""
+def read(path: Path, whole_rows: bool = False) -> list[Entry]:
+    """A document table, a list of PMIDs, or PubMed records, which have no labels.
+
+    With `whole_rows`, every row of a table is an entry, and keeps its columns.
+    """
     found: list[Entry] = []
     try:
         for part in formats.parts(Source.of(path)):
             if isinstance(part, formats.Table):
-                found += map(_entry, documents.entries(partial(part.rows, table_rows.EXAMPLES)))
+                found += _entries(partial(part.rows, table_rows.EXAMPLES), whole_rows)
             elif (papers := (part() if callable(part) else part).tables.get("papers")) is not None:
                 found += _records(papers.to_pylist())
         if not found:
@@ -49,30 +54,61 @@ def read(path: Path) -> list[Entry]:
     return found
 
 
-def from_rows(rows: Iterable[Mapping[str, Any]]) -> list[Entry]:
+def headers(path: Path) -> dict[str, str | None]:
+    """Those of a table's first row, with what each is read as."""
+    part = next(formats.parts(Source.of(path)), None)
+    first = next(part.rows(table_rows.EXAMPLES), None) if isinstance(part, formats.Table) else None
+    return {header: table_rows.EXAMPLES.name(header) for header in (first.given if first else ())}
+
+
+def from_rows(rows: Iterable[Mapping[str, Any]], whole_rows: bool = False) -> list[Entry]:
     """Rows of a document table that are in memory. They count as lines from 1."""
-    # pandas has NaN for an empty cell.
-    filled = ({name: it for name, it in row.items() if not (isinstance(it, float) and math.isnan(it))} for row in rows)
-    cells = [(number, table_rows.cells_of(row, table_rows.EXAMPLES)) for number, row in enumerate(filled, 1)]
-    return [_entry(entry) for entry in documents.entries(lambda: iter(cells))]
+    given = ({str(name): _from_pandas(cell) for name, cell in row.items()} for row in rows)
+    found = [table_rows.EXAMPLES.record(number, row) for number, row in enumerate(given, 1)]
+    return list(_entries(lambda: iter(found), whole_rows))
 
 
-def _entry(entry: documents.Entry) -> Entry:
-    (number, row, _), (key, alias, fields) = entry, documents.parse(entry)
-    with documents.naming_line(number):
-        if key is None:
-            raise InputError("the row has no PMID, id or text")
-        given = row["id"] if alias or (key.startswith(DOCUMENT) and "id" in row) else row.get("pmid")
-        if given is None or (key.startswith(DOCUMENT) and "id" not in row):
-            given = key.removeprefix(DOCUMENT)
-        id = int(given) if isinstance(given, float) and given.is_integer() else given
-        found = Entry(id if isinstance(id, int) else str(id), [key, *filter(None, [alias])])
-        plain = {
-            "journal": fields.get("journal", ("", ""))[1],
-            "authors": [name for name, _ in fields.get("authors", ())],
-            "headings": [name or ui for ui, name, *_ in fields.get("headings", ())],
-        }
-        return replace(found, fields=_present(fields | plain), labels=documents.labels(row.get("labels")))
+def _from_pandas(cell: Any) -> Any:
+    """An empty cell is NaN or NA there, and a list from Parquet is an array."""
+    cell = cell.tolist() if hasattr(cell, "tolist") else cell
+    return None if (isinstance(cell, float) and math.isnan(cell)) or repr(cell) in ("<NA>", "NaT") else cell
+
+
+def _entries(rows: Callable[[], table_rows.Rows], whole_rows: bool) -> Iterator[Entry]:
+    table = documents.Table(rows())
+    labels = "given labels" if "given labels" in map(table_rows.EXAMPLES.name, table.headers) else "labels"
+    for record in rows():
+        if record.cells or whole_rows:
+            with documents.naming_line(record.line):
+                own = documents.labels(record.cells.get(labels))
+            if own is None and labels == "labels" and _is_prediction(record.given):
+                own = []
+            entry = _entry(record.cells, table.parse(record))
+            if not (entry.keys or whole_rows or own is None):
+                raise InputError(f"line {record.line}: the row has no PMID, id or text")
+            yield replace(entry, labels=own, columns=record.given if whole_rows else None)
+
+
+def _is_prediction(row: Row) -> bool:
+    """In a row that `predict` has scored, a blank says that no label applies."""
+    return any(header.startswith(SCORE) and not table_rows.is_blank(cell) for header, cell in row.items())
+
+
+def _entry(cells: Row, document: documents.Document) -> Entry:
+    if document.id is None:
+        return Entry("", [])
+    own_id, fields = (document.own_id or "").removeprefix(DOCUMENT), document.fields
+    given = cells["pmid"] if not own_id else own_id if str(cells.get("id", "")) in table_rows.NULLS else cells["id"]
+    id = int(given) if isinstance(given, float) and given.is_integer() else given
+    # Beside a PMID and no text, a number is too often that of the row to name a document.
+    named = document.own_id not in (None, document.id) and (not own_id.isdigit() or {"title", "abstract"} & {*fields})
+    plain = {
+        "journal": fields.get("journal", ("", ""))[1],
+        "authors": [name for name, *_ in fields.get("authors", ())],
+        "headings": [name or ui for ui, name, *_ in fields.get("headings", ())],
+    }
+    keys = [document.id, DOCUMENT + own_id] if named else [document.id]
+    return Entry(id if isinstance(id, int) else str(id), keys, _present(fields | plain))
 
 
 def _records(rows: list[Row]) -> Iterator[Entry]:
@@ -88,5 +124,5 @@ def _records(rows: list[Row]) -> Iterator[Entry]:
 
 
 def _present(fields: Row) -> Row:
-    names = ("title", "abstract", "year", "journal", "authors", "headings", "references", "types")
+    names = ("title", "abstract", "year", "doi", "journal", "authors", "headings", "references", "types")
     return {name: fields[name] for name in names if fields.get(name)}

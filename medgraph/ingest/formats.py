@@ -11,7 +11,7 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from medgraph.errors import InputError
-from medgraph.ingest import documents, medline_text, mesh_xml, pubmed_xml, table_rows, xml_stream
+from medgraph.ingest import documents, medline_text, mesh_xml, pubmed_xml, ris, table_rows, xml_stream
 from medgraph.ingest.records import Batch, Parsed
 from medgraph.ingest.source import BLOCK, Source
 
@@ -50,7 +50,7 @@ def jobs(source: Source, advance: Callable[[int], object] = lambda _: None) -> I
     """The work of reading one file, in order. Formats that are quick to read come already parsed."""
     for part in parts(source, advance):
         if isinstance(part, Table):
-            yield from _batches(source, documents.entries(partial(part.rows, table_rows.DOCUMENTS)), documents.read)
+            yield from _table(source, part)
         else:
             yield part
 
@@ -80,8 +80,19 @@ def parts(source: Source, advance: Callable[[int], object] = lambda _: None) -> 
         raise InputError("this is one JSON array; save it as JSON Lines, with one object on each line")
     elif medline_text.START.search(head):
         yield from _batches(source, medline_text.entries(lines()), medline_text.read)
+    elif ris.START.search(head):
+        yield Table(lambda columns: ris.rows(lines(), columns))
     else:
         yield Table(partial(table_rows.delimited, lines))
+
+
+def _table(source: Source, part: Table) -> Iterator[Parsed]:
+    columns = table_rows.DOCUMENTS
+    table = documents.Table(part.rows(columns))
+    yield from _batches(source, part.rows(columns), table.read)
+    used = [header for header in table.headers if columns.name(header)]
+    ignored = [header for header in table.headers if header not in used]
+    yield Parsed({}, +table.skipped, {"used": used, "ignored": ignored} if used else {})
 
 
 def _xml(source: Source, first: bytes, blocks: Iterator[bytes]) -> Iterator[XmlJob]:

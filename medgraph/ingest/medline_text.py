@@ -4,16 +4,27 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from medgraph import names
 from medgraph.errors import InputError
 from medgraph.identifiers import named_key, parse_pmid
 from medgraph.ingest import records
+from medgraph.ingest.markup import plain
 from medgraph.ingest.records import Author, Batch, Heading, Row, tidy
 
-START = re.compile(r"^[ \t]*PMID- ", re.MULTILINE | re.IGNORECASE)
+_DASH = "[-\u2010-\u2015\u2212]"  # word processors turn the hyphen into a dash
+START = re.compile(rf"^[^\S\n]*PMID[^\S\n]*{_DASH}[^\S\n]*[0-9]", re.MULTILINE | re.IGNORECASE)
 
 Entry = list[tuple[str, str]]
 
-_TAGGED = re.compile(r"(?=.{4}-)([A-Za-z]{2,4}) *-(?: (.*)|$)")
+_READ = "PMID AB AID AU AUID BTI CN DCOM DP FAU FIR IR JID JT LID LR MH NM OAB OT OWN PT RIN RN SO TA TI TT"
+_UNREAD = (
+    "AD CI CIN COIS CON CRDT DEP EDAT EIN GR IP IRAD IS LA MHDA MID OID OTO PG PHST PL PMC PMCR PST RF SB SI STAT VI"
+)
+_TAGS = f"{_READ} {_UNREAD}".replace(" ", "|")
+_TAGGED = re.compile(rf"(?=.{{4}}{_DASH})([A-Za-z]{{2,4}})\s*{_DASH}(?:\s(.*)|$)")
+_RESPACED = re.compile(rf"((?i:PMID)|{_TAGS})(?:\s*{_DASH}\s|\s+{_DASH}|(?<=\w{{4}}){_DASH}(?=[0-9]))(.*)")
+_MISTAGGED = re.compile(rf"(?:{_TAGS})(?::\s|\s\s|\t)")
+_ONE_LINE = {"PMID", "OWN", "STAT", "LR", "DCOM", "DP", "VI", "IP", "IS", "JID", "LA"}
 _SUBSTANCE = re.compile(r"(?:EC \S+|[0-9A-Z-]+) \((.+)\)")
 
 
@@ -21,21 +32,32 @@ def entries(lines: Iterable[str]) -> Iterator[Entry]:
     """Each record's tags and values, with wrapped lines joined."""
     entry: list[tuple[str, list[str]]] = []
     closed = False  # whether any record ended in its citation line, as the site's all do
+    margin = 0  # a pasted record may be indented as a whole
 
     def finished() -> Entry:
         return [(tag, tidy(" ".join(parts))) for tag, parts in entry]
 
-    for line in lines:
-        if match := _TAGGED.match(line.lstrip(" \t") if START.match(line) else line):
+    for number, line in enumerate(lines, 1):
+        text = line.lstrip()
+        if START.match(line):
+            margin = len(line) - len(text)
+        elif not (entry and text) or text.startswith("```"):
+            continue
+        if len(line) - len(text) > margin + 3:
+            entry[-1][1].append(text)
+        elif match := _TAGGED.match(text) or _RESPACED.match(text):
             tag = match[1].upper()
             if tag == "PMID" and entry:
                 closed = closed or any(tag == "SO" for tag, _ in entry)
                 yield finished()
                 entry = []
-            if entry or tag == "PMID":
-                entry.append((tag, [match[2] or ""]))
-        elif entry:
-            entry[-1][1].append(line)
+            elif tag == "TI" and any(tag == "TI" for tag, _ in entry):
+                raise InputError(f"line {number}: a second title in one record; its `PMID- ` line may be missing")
+            entry.append((tag, [match[2] or ""]))
+        elif entry[-1][0] in _ONE_LINE or _MISTAGGED.match(text):
+            raise InputError(f"line {number}: {tidy(text)[:40]!r} has no tag such as `TI  - ` before it")
+        else:
+            entry[-1][1].append(text)
     tags = {tag for tag, _ in entry}
     if (closed or "OWN" in tags) and tags.isdisjoint({"SO", "BTI"}):
         raise InputError(f"the file is truncated: its last record, PMID {finished()[0][1]}, has no SO line")
@@ -60,12 +82,12 @@ def read(entry: Entry, batch: Batch) -> None:
     substances = [match[1] if (match := _SUBSTANCE.fullmatch(text)) else text for text in values["RN"]]
     dois = [id.removesuffix("[doi]").strip() for id in values["AID"] + values["LID"] if id.endswith("[doi]")]
     fields: Row = {
-        "title": records.best_title(first("TI", "BTI"), first("TT")),
-        "abstract": records.clean_abstract(first("AB", "OAB")),
+        "title": records.best_title(tidy(plain(first("TI", "BTI"))), tidy(plain(first("TT")))),
+        "abstract": records.clean_abstract(tidy(plain(first("AB", "OAB")))),
         "year": records.first_year(first("DP")),
         "doi": dois[0] if dois else None,
         "publication_types": values["PT"],
-        "keywords": values["OT"],
+        "keywords": [plain(keyword) for keyword in values["OT"]],
         "retracted": records.is_retracted(values["PT"], bool(values["RIN"])),
         "journal": (journal_id, journal or None, first("TA") or None) if journal_id else None,
         "authors": _authors(entry, "FAU" if values["FAU"] else "AU"),
@@ -86,9 +108,10 @@ def _authors(entry: Entry, name_tag: str) -> list[Author]:
     authors: list[Author] = []
     for tag, value in entry:
         if value and tag in (name_tag, "CN"):
-            authors.append((value if tag == "CN" else records.person(value), None))
+            name = names.Name(value, value) if tag == "CN" else names.one(value)
+            authors.append((name.full, None, name.last))
         elif tag == "AUID" and authors and "ORCID" in value.upper():
-            authors[-1] = authors[-1][0], records.orcid(value)
+            authors[-1] = authors[-1][0], records.orcid(value), authors[-1][2]
         elif tag in ("FIR", "IR"):  # investigators follow the authors, and may have ORCIDs of their own
             break
     return authors

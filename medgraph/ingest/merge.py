@@ -5,13 +5,13 @@ that arrives later is ranked without reading the earlier ones again.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import orjson
 
-from medgraph.ingest.records import FIELDS, Row
+from medgraph.ingest.records import FIELDS, READER, Row
 
 _NLM_FILE = re.compile(r"(?:pubmed|medline)([0-9]{2})n([0-9]+)", re.IGNORECASE)
 _RICHNESS = {"table": 0, "medline": 1, "xml": 2}
@@ -26,12 +26,17 @@ class Stamp(NamedTuple):
     position: int
     carries: int  # a bit for each of FIELDS
     digest: str
+    reader: int = 1  # the records.READER that read it
+    table: str = ""  # where a table lies, which the first reader did not keep
 
     @property
     def release(self) -> tuple[int, ...]:
-        """Year and number of a baseline or update file; empty for any other file."""
-        match = _NLM_FILE.match(self.source) if self.format in ("xml", "deletion") else None
-        return (int(match[1]), int(match[2])) if match else ()
+        return release_of(self.source) if self.format in ("xml", "deletion") else ()
+
+    @property
+    def origin(self) -> str | None:
+        """The table that it is from: its place, or else its name."""
+        return self.table or self.source if self.format == "table" else None
 
 
 @dataclass(frozen=True)
@@ -47,13 +52,30 @@ class Verdict:
         return {name: stamp.digest for name, stamp in self.owners.items()}
 
 
+def release_of(file_name: str) -> tuple[int, ...]:
+    """Year and number of a baseline or update file; empty for any other file."""
+    match = _NLM_FILE.match(file_name)
+    return (int(match[1]), int(match[2])) if match else ()
+
+
 def stamps(provenance: Iterable[str]) -> set[Stamp]:
     return {Stamp(*orjson.loads(text)) for text in provenance}
 
 
+def is_empty(provenance: str) -> bool:
+    """Whether a table's copy has no fields, and only takes back those of an earlier one."""
+    stamp = Stamp(*orjson.loads(provenance))
+    return stamp.format == "table" and not stamp.carries
+
+
+def is_mixed(held: list[str], row: Row) -> bool:
+    """Whether a table or an earlier reader has a part in a paper, or in the copy that arrives."""
+    return any(stamp.origin or stamp.reader < READER for stamp in stamps([*held, *row["provenance"]]))
+
+
 def judge(found: set[Stamp]) -> Verdict:
     deletions = {stamp for stamp in found if stamp.format == "deletion"}
-    copies = found - deletions
+    copies = {stamp for stamp in found - deletions if stamp.carries or stamp.format != "table"}
     # NLM's files rank by name, so only its latest copy competes with the others by date.
     released = {stamp for stamp in copies if stamp.release}
     latest = sorted(released, key=lambda stamp: (stamp.version, stamp.release, _rank(stamp)))[-1:]
@@ -66,13 +88,33 @@ def judge(found: set[Stamp]) -> Verdict:
     standing.sort(key=_rank)
     owners = {name: copy for copy in standing for bit, name in enumerate(FIELDS) if copy.carries >> bit & 1}
     kept = deletions | set(owners.values()) | set(latest).intersection(standing)
+    kept |= {stamp for stamp in copies if stamp.origin}  # so that a table knows its papers when it is edited
     provenance = sorted(orjson.dumps(tuple(stamp)).decode() for stamp in kept)
     return Verdict(standing[-1] if standing else None, owners, provenance)
 
 
+def revise(old: set[Stamp], new: set[Stamp], replaced: Mapping[str, set[str]]) -> tuple[Verdict, bool]:
+    """The verdict when copies arrive. A table's copy takes the place of those from the origins that it has `replaced`.
+
+    That may uncover another table's value, which the graph no longer has. The flag says so.
+    """
+    gone = {origin for stamp in new for origin in replaced.get(stamp.table, ())}
+    before, kept = judge(old), {stamp for stamp in old - new if stamp.origin not in gone}
+    after = judge(kept | new)
+    if all(stamp in new or before.owners.get(name) == stamp for name, stamp in after.owners.items()):
+        return after, False
+
+    def with_owned_fields(stamp: Stamp) -> Stamp:
+        return stamp._replace(carries=sum(1 << bit for bit, it in enumerate(FIELDS) if before.owners.get(it) == stamp))
+
+    return judge({*map(with_owned_fields, kept), *new}), True
+
+
 def _rank(stamp: Stamp) -> tuple[object, ...]:
-    richness = _RICHNESS[stamp.format]
-    return stamp.version, stamp.revised, richness, stamp.release, stamp.modified, stamp.source, *stamp[5:]
+    # Of two readings of one record, the later reader's is the right one.
+    reader, richness = 0 if stamp.origin else stamp.reader, _RICHNESS[stamp.format]
+    order = stamp.modified, stamp.source, stamp.position, stamp.reader
+    return stamp.version, stamp.revised, richness, stamp.release, reader, *order, *stamp[6:]
 
 
 def combine(rows: list[Row], verdict: Verdict) -> Row:

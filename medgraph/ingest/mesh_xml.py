@@ -9,13 +9,15 @@ from medgraph.ingest.records import Batch, tidy
 
 ROOTS = ("DescriptorRecordSet", "SupplementalRecordSet")
 
-_EDITION = re.compile(r"(?:desc|supp)([12][0-9]{3})", re.IGNORECASE)
+_YEAR = r"((?:19|20)[0-9]{2})"
+_EDITIONS = [re.compile(rf"(?:desc|supp|mesh)[a-z]*[\W_]?{_YEAR}(?![0-9])", re.I), re.compile(rf"(?<!\d){_YEAR}(?!\d)")]
+_DTD_YEAR = re.compile(rf"recordset_{_YEAR}", re.IGNORECASE)
 _TERMS = etree.XPath("Concept/TermList/Term/String/text()", smart_strings=False)
 _SCOPE_NOTE = etree.XPath("string(Concept[@PreferredConceptYN='Y']/ScopeNote)", smart_strings=False)
 
 
 def read(root: etree._Element, batch: Batch) -> None:
-    edition = _EDITION.match(batch.source.name)
+    edition = _edition(root, batch.source.name)
     for record in root:
         ui = name = note = ""
         terms: list[str] = []
@@ -49,10 +51,17 @@ def read(root: etree._Element, batch: Batch) -> None:
                 "scope_note": note or None,
                 "tree_numbers": trees,
                 "mapped_to": list(mapped.items()),
-                "edition": int(edition[1]) if edition else None,
+                "edition": edition,
                 "modified": batch.source.modified,
             }
         )
+
+
+def _edition(root: etree._Element, file_name: str) -> int | None:
+    """The year in the file's name, or else in that of its DTD."""
+    found = [pattern.search(file_name) for pattern in _EDITIONS]
+    found.append(_DTD_YEAR.search(root.getroottree().docinfo.system_url or ""))
+    return next((int(match[1]) for match in found if match), None)
 
 
 def _string(name: etree._Element) -> str:

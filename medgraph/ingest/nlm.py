@@ -21,16 +21,24 @@ from medgraph.files import replacing
 from medgraph.ingest import formats
 from medgraph.ingest.source import Source
 from medgraph.ingest.xml_stream import Piece
-from medgraph.progress import log, progress
+from medgraph.progress import progress
 
 MOST_IDS = 9999  # that one search returns
 IDS_A_REQUEST = 400
+KEPT_SECONDS = 86_400  # for which the batches of a failed fetch are fresh enough for the next; PubMed changes daily
 
 _ROOTS = {
     "MEDGRAPH_EUTILS_URL": "https://eutils.ncbi.nlm.nih.gov/entrez/eutils",
     "MEDGRAPH_PUBMED_URL": "https://ftp.ncbi.nlm.nih.gov/pubmed",
     "MEDGRAPH_MESH_URL": "https://nlmpubs.nlm.nih.gov/projects/mesh/MESH_FILES/xmlmesh",
 }
+_NOTES = {
+    "PhraseNotFound": "PubMed found nothing for, and left out",
+    "QuotedPhraseNotFound": "PubMed does not know the phrase",
+    "PhraseIgnored": "PubMed ignored",
+    "FieldNotFound": "PubMed has no such field",
+}
+_NO_VALID_IDS = b"<ERROR>ID list is empty"
 
 T = TypeVar("T")
 
@@ -45,6 +53,18 @@ class Records:
     found: set[str] = field(default_factory=set)
     cited: set[str] = field(default_factory=set)
 
+    def add(self, other: "Records") -> None:
+        self.files += other.files
+        self.found |= other.found
+        self.cited |= other.cited
+
+
+@dataclass
+class Search:
+    pmids: list[str]
+    translation: str | None  # the query as PubMed read it
+    warnings: list[str]
+
 
 class Nlm:
     """One throttle and one policy of retries for every request."""
@@ -57,28 +77,45 @@ class Nlm:
         self._session = requests.Session()
         self._session.headers["User-Agent"] = "medgraph"
 
-    def search(self, query: str, most: int) -> list[str]:
+    def search(self, query: str, most: int) -> Search:
         """Every PMID that a PubMed query finds."""
-        count, ids = self._search(query)
+        count, ids, answer = self._search(query)
+        notes = [
+            f"{_NOTES.get(note.tag, 'PubMed says')}: {note.text}"
+            for kind in ("ErrorList", "WarningList")
+            for note in answer.iterfind(f"{kind}/*")
+        ]
+        translation = answer.findtext("QueryTranslation") or None
         if count > most:
             raise InputError(
                 f"The query finds {count:,} papers. Narrow it, raise --max-papers from {most:,}, "
-                "or use `medgraph fetch baseline`."
+                f"or use `medgraph fetch baseline`. PubMed read it as: {translation or query}"
             )
         if count > len(ids):
             ids = self._search_days(query, ("edat", "pdat"), date(1700, 1, 1), date(date.today().year + 5, 1, 1))
             # PubMed changes while it is read, so the total is taken again before it counts as a loss.
             if len(ids) < count and len(ids) < self._search(query)[0]:
                 raise DownloadError(f"PubMed counts {count:,} papers but listed {len(ids):,}. Run again.")
-        return sorted(ids, key=int)
+        return Search(sorted(ids, key=int), translation, notes)
 
     def records(self, pmids: Sequence[str], folder: Path) -> Records:
-        """Download the records into files, each checked by reading it."""
-        records = Records()
+        """Download the records into files, each checked by reading it. Those that a failed fetch left are used."""
+        records, wanted = Records(), set(pmids)
+        for path in sorted(folder.glob("efetch-*.xml.gz")):
+            try:
+                kept = _read(path) if time.time() - path.stat().st_mtime < KEPT_SECONDS else None
+            except InputError:
+                kept = None
+            if kept is None:
+                path.unlink()
+            elif kept.found <= wanted:
+                records.add(kept)
+                wanted -= kept.found
+        pmids = [pmid for pmid in pmids if pmid in wanted]
         with progress("Downloading records", len(pmids), "papers") as advance:
             for start in range(0, len(pmids), IDS_A_REQUEST):
                 ids = pmids[start : start + IDS_A_REQUEST]
-                self._retrying("PubMed's records", partial(self._records, ids, folder, records))
+                records.add(self._retrying("PubMed's records", partial(self._records, ids, folder)))
                 advance(len(ids))
         return records
 
@@ -107,21 +144,19 @@ class Nlm:
         names = [newest, newest.replace("desc", "supp")] if supplements else [newest]
         return [self._retrying(name, partial(self._download, f"{root}/{name}", folder / name)) for name in names]
 
-    def _search(self, query: str, **dates: str) -> tuple[int, set[str]]:
-        def ask() -> tuple[int, set[str]]:
+    def _search(self, query: str, **dates: str) -> tuple[int, set[str], etree._Element]:
+        def ask() -> tuple[int, set[str], etree._Element]:
             root = _answer(self._eutility("esearch", term=query, retmax=str(MOST_IDS), **dates), "eSearchResult")
-            for phrase in root.iterfind("ErrorList/*") if not dates else ():
-                log.warning("PubMed ignored %r in the query (%s).", phrase.text, phrase.tag)
             if not (count := root.findtext("Count", "")).isdigit():
                 raise _Passing("the answer has no count")
-            return int(count), {id.text for id in root.iterfind("IdList/Id")}
+            return int(count), {id.text for id in root.iterfind("IdList/Id")}, root
 
         return self._retrying("PubMed's search", ask)
 
     def _search_days(self, query: str, kinds: tuple[str, ...], first: date, last: date) -> set[str]:
         """Halve the dates until each part can be listed. One crowded day is halved by the next kind of date."""
         start, end = (day.isoformat().replace("-", "/") for day in (first, last))
-        count, ids = self._search(query, datetype=kinds[0], mindate=start, maxdate=end)
+        count, ids, _ = self._search(query, datetype=kinds[0], mindate=start, maxdate=end)
         if count <= len(ids):
             return ids
         if first < last:
@@ -135,18 +170,14 @@ class Nlm:
             )
         raise DownloadError(f"More than {MOST_IDS:,} of the papers have the same dates ({start}). Narrow the query.")
 
-    def _records(self, ids: Sequence[str], folder: Path, records: Records) -> None:
+    def _records(self, ids: Sequence[str], folder: Path) -> Records:
         content = self._eutility("efetch", id=",".join(ids), retmode="xml")
-        if not len(_answer(content, "PubmedArticleSet")):
-            return
+        if _NO_VALID_IDS in content[:1000] or not len(_answer(content, "PubmedArticleSet")):
+            return Records()
         path = folder / f"efetch-{ids[0]}-{ids[-1]}.xml.gz"
         with replacing(path) as unfinished:
             unfinished.write_bytes(gzip.compress(content, 1, mtime=0))
-        for job in formats.jobs(Source.of(path)):
-            if papers := (job() if callable(job) else job).tables.get("papers"):
-                records.found.update(papers["id"].to_pylist())
-                records.cited.update(id for cited in papers["references"].to_pylist() for id in cited or ())
-        records.files.append(path)
+        return _read(path)
 
     def _listing(self, url: str, pattern: str, may_be_empty: bool) -> list[str]:
         def read() -> list[str]:
@@ -193,9 +224,11 @@ class Nlm:
             response = self._session.request(method, url, timeout=self._timeout, **options)  # type: ignore[arg-type]
         finally:
             self._next_request = time.monotonic() + self._interval
-        if response.ok or response.status_code == 416:
+        # E-utilities report their own timeouts with status 400, so the reader of the content decides.
+        if response.ok or response.status_code == 416 or (response.status_code == 400 and "<ERROR>" in response.text):
             return response
-        cause = f"HTTP {response.status_code} {self._hide(' '.join(response.text.split()))[:200]}".strip()
+        text = " ".join(re.sub(r"<[^>]*>", " ", self._hide(response.text)).split())
+        cause = f"HTTP {response.status_code} {text[:200]}".strip()
         if response.status_code not in (408, 429) and response.status_code < 500:
             raise DownloadError(f"NLM refused {url}: {cause}")
         if (pause := response.headers.get("Retry-After", "")).isdigit():
@@ -219,6 +252,15 @@ class Nlm:
 
     def _hide(self, text: str) -> str:
         return text.replace(self._key, "[NCBI_API_KEY]") if self._key else text
+
+
+def _read(path: Path) -> Records:
+    records = Records([path])
+    for job in formats.jobs(Source.of(path)):
+        if papers := (job() if callable(job) else job).tables.get("papers"):
+            records.found.update(papers["id"].to_pylist())
+            records.cited.update(id for cited in papers["references"].to_pylist() for id in cited or ())
+    return records
 
 
 def _root(variable: str) -> str:

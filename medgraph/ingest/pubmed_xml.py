@@ -6,8 +6,8 @@ from lxml.etree import _Element as Element
 
 from medgraph.identifiers import named_key, parse_pmid
 from medgraph.ingest import records
+from medgraph.ingest.markup import text_of
 from medgraph.ingest.records import Author, Batch, Heading, Row, tidy
-from medgraph.ingest.xml_stream import text_of
 
 EVERY_VERSION = 1_000_000
 
@@ -260,5 +260,5 @@ def _authors(element: Element) -> list[Author]:
             elif tag == "CollectiveName":
                 last = text_of(part)
         if name := tidy(f"{fore} {last} {suffix}"):
-            authors.append((name, orcid))
+            authors.append((name, orcid, last if last.isalpha() else tidy(last) or None))
     return authors

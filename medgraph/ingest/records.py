@@ -13,8 +13,10 @@ import xxhash
 from medgraph.identifiers import DOCUMENT
 from medgraph.ingest.source import Source
 
+READER = 2  # goes up when files would be read differently, so that loading them again mends the graph
+
 Row = dict[str, Any]
-Author = tuple[str, str | None]  # name, ORCID
+Author = tuple[str, str | None, str | None]  # name, ORCID, surname
 Heading = tuple[str, str, bool, list[str]]  # UI, name, major, qualifiers
 
 _TEXT = pa.string()
@@ -33,7 +35,7 @@ PROPERTIES = {
 }
 LINKS = {
     "journal": pa.struct([("nlm_id", _TEXT), ("name", _TEXT), ("abbreviation", _TEXT)]),
-    "authors": pa.list_(pa.struct([("name", _TEXT), ("orcid", _TEXT)])),
+    "authors": pa.list_(pa.struct([("name", _TEXT), ("orcid", _TEXT), ("last_name", _TEXT)])),
     "headings": pa.list_(pa.struct([*_TERM, ("major", pa.bool_()), ("qualifiers", _TEXTS)])),
     "concepts": pa.list_(pa.struct(_TERM)),
     "references": _TEXTS,
@@ -56,7 +58,11 @@ SCHEMAS = {
         ]
     ),
     "mentions": pa.schema({"id": _TEXT}),  # rows that only refer to a paper
-    "aliases": pa.schema({"id": _TEXT, "same_as": _TEXT}),  # document ids that stand for a PMID
+    # Each use of a table's own id, with the PMID beside it and what tells its paper from another.
+    "keys": pa.schema(
+        {"id": _TEXT, "same_as": _TEXT, "line": pa.int64(), "has_fields": pa.bool_()}
+        | {name: PROPERTIES[name] for name in ("title", "abstract", "year", "doi")}
+    ),
 }
 
 # A field outside this table is carried by a copy only where it has a value.
@@ -68,7 +74,6 @@ _MASKS = {
 _YEAR = re.compile(r"(?<![0-9])[12][0-9]{3}(?![0-9])")
 _ORCID = re.compile(r"([0-9]{4})\W?([0-9]{4})\W?([0-9]{4})\W?([0-9]{3}[0-9Xx])")
 _TRUNCATED = re.compile(r" ?\(?ABSTRACT TRUNCATED(?: AT [0-9]+ WORDS)?\)?")
-_INVERTED = re.compile(r"([^,]+), ([^,]+?)(?:,? (Jr|Sr|II|III|IV|2nd|3rd|[4-9]th)\.?)?")
 _NOTICES = {"Retraction of Publication", "Retraction Notice"}
 
 
@@ -95,6 +100,8 @@ class Batch:
             self.start + len(papers),
             carries,
             digest,
+            READER,
+            source.table if form == "table" else "",
         )
         fields["id"] = id
         fields["pmid"] = None if id.startswith(DOCUMENT) else int(id)
@@ -114,6 +121,7 @@ class Batch:
 class Parsed:
     tables: dict[str, pa.Table]
     skipped: Counter[str]
+    columns: dict[str, list[str]] = field(default_factory=dict)  # of a table: those "used" and those "ignored"
 
 
 def to_table(name: str, rows: list[Row]) -> pa.Table:
@@ -138,12 +146,6 @@ def first_year(text: str) -> int | None:
 def orcid(text: str) -> str | None:
     match = _ORCID.search(text)
     return "-".join(match.groups()).upper() if match else None
-
-
-def person(name: str) -> str:
-    """`Smith, John Jr` as `John Smith Jr`, the form that authors are merged by."""
-    match = _INVERTED.fullmatch(name)
-    return " ".join(filter(None, match.group(2, 1, 3))) if match else name
 
 
 def best_title(title: str, vernacular: str) -> str | None:

@@ -5,11 +5,13 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from isal import igzip, isal_zlib
 
 from medgraph.errors import InputError
+from medgraph.files import files_under
 
 BLOCK = 256 << 10  # a tree of this much XML stays in the CPU's cache
 # A gzip file may unpack to the larger of these. NLM's own unpack to about 10 to 20 times their size.
@@ -41,6 +43,10 @@ class Source:
         """What makes two files the same: content, and the name because NLM's files rank by it."""
         return f"{self.name}:{self.digest}"
 
+    @cached_property
+    def table(self) -> str:
+        return table_at(self.path)
+
     def blocks(self, advance: Callable[[int], object]) -> Iterator[bytes]:
         """The content, unpacked if it is gzip. `advance` hears of the bytes read from disk."""
         limit = max(MAX_UNPACKED, MAX_RATIO * self.size)
@@ -58,19 +64,23 @@ class Source:
                 raise InputError(f"the gzip data is truncated or damaged ({error})") from error
 
 
+def table_at(path: str) -> str:
+    """What makes a table the same table after an edit: its place."""
+    return hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:12]
+
+
 def expand(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """Each file once. A folder stands for all files below it but checksums, READMEs and hidden ones."""
+    """Each file once. A folder stands for all files below it but checksums, READMEs, hidden ones and workspaces."""
     files: list[Path] = []
     for path in (Path(path).expanduser().absolute() for path in paths):
         if not path.is_dir():
             files.append(path)
             continue
-        found = [
-            file
-            for file in sorted(path.rglob("*"))
-            if not file.is_dir() and not any(map(_COMPANION.fullmatch, file.relative_to(path).parts))
-        ]
-        if not found:
+        if not (found := files_under(path, _is_companion)):
             raise InputError(f"{path}: the folder holds no files to load.")
         files += found
     return list(dict.fromkeys(files))
+
+
+def _is_companion(path: Path) -> bool:
+    return bool(_COMPANION.fullmatch(path.name)) or (path.is_dir() and (path / "workspace.json").exists())

@@ -5,7 +5,7 @@ import pickle
 import shutil
 import tempfile
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -17,13 +17,15 @@ import pyarrow.parquet as pq
 from medgraph.errors import InputError
 from medgraph.imports import without
 from medgraph.ingest import formats
-from medgraph.ingest.records import Parsed, to_table
+from medgraph.ingest.records import Batch, Parsed, Row, to_table
 from medgraph.ingest.source import Source
 from medgraph.parallel import cores
 from medgraph.progress import progress
 
 MAX_WORKERS = 4  # each takes about 100 MB, and the database is the limit beyond this
 _POOL_FROM = 2 << 20  # bytes on disk below which starting processes costs more than it saves
+
+_COUNTED = {"papers": ["id", "format"], "terms": ["ui"]}
 
 Outcome = Parsed | InputError
 
@@ -33,49 +35,66 @@ class Staged:
     """`folder` has a folder for each good file, with a Parquet file for each table of SCHEMAS it filled."""
 
     folder: Path
-    sources: list[Source] = field(default_factory=list)
-    lists: set[Source] = field(default_factory=set)  # the sources with rows that only refer to a paper
+    keys_only: bool
+    sources: dict[Source, Path] = field(default_factory=dict)  # with their folders
+    columns: dict[Source, dict[str, list[str]]] = field(default_factory=dict)  # of the tables
+    skipped: dict[Source, Counter[str]] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)
-    skipped: Counter[str] = field(default_factory=Counter)
 
     def files(self, table: str) -> list[Path]:
         return sorted(self.folder.glob(f"*/{table}.parquet"))
 
+    def has(self, source: Source, table: str) -> bool:
+        return (self.sources[source] / f"{table}.parquet").exists()
+
+    def rows(self, source: Source, table: str, columns: list[str] | None = None) -> list[Row]:
+        path = self.sources[source] / f"{table}.parquet"
+        return list(pq.ParquetFile(path).read(columns).to_pylist()) if path.exists() else []
+
+    def refuse(self, source: Source, cause: str) -> None:
+        shutil.rmtree(self.sources.pop(source))
+        self.failed[source.path] = cause
+
+    def withdraw(self, source: Source, ids: Iterable[str]) -> None:
+        """Add empty copies, which take back what a table said of these papers before."""
+        batch = Batch(source)
+        for id in ids:
+            batch.add_paper(id, "table", {})
+        for table in batch.finish().tables.values():
+            pq.write_table(table, Path(tempfile.mkdtemp(dir=self.folder), "papers.parquet"))
+
 
 def stage(sources: Sequence[Source], folder: Path, keys_only: bool = False) -> Staged:
     """With `keys_only`, everything is parsed but only what is needed for counting is kept."""
-    staged = Staged(folder)
+    staged = Staged(folder, keys_only)
     for number, (source, outcomes) in enumerate(groupby(_parse(sources, folder, keys_only), key=lambda pair: pair[0])):
-        own = folder / f"{number:06}"
-        own.mkdir(parents=True)
+        staged.sources[source] = folder / f"{number:06}"
+        staged.sources[source].mkdir(parents=True)
         try:
-            staged.skipped += _write((outcome for _, outcome in outcomes), own)
-            staged.sources.append(source)
-            if (own / "mentions.parquet").exists():
-                staged.lists.add(source)
+            _write((outcome for _, outcome in outcomes), staged, source)
         except InputError as error:
-            shutil.rmtree(own)
-            staged.failed[source.path] = str(error)
+            staged.refuse(source, str(error))
     return staged
 
 
-def _write(outcomes: Iterator[Outcome], folder: Path) -> Counter[str]:
-    skipped: Counter[str] = Counter()
+def _write(outcomes: Iterator[Outcome], staged: Staged, source: Source) -> None:
+    skipped = staged.skipped[source] = Counter()
     writers: dict[str, pq.ParquetWriter] = {}
     with ExitStack() as stack:
         for outcome in outcomes:
             if isinstance(outcome, InputError):
                 raise outcome
             skipped += outcome.skipped
+            if outcome.columns:
+                staged.columns[source] = outcome.columns
             for name, table in outcome.tables.items():
                 if name not in writers:
-                    path = folder / f"{name}.parquet"
+                    path = staged.sources[source] / f"{name}.parquet"
                     writer = pq.ParquetWriter(path, table.schema, use_dictionary=False, write_statistics=False)
                     writers[name] = stack.enter_context(writer)
                 writers[name].write_table(table)
     if not writers:
         raise InputError("; ".join(["the file holds no records", *skipped]))
-    return skipped
 
 
 def _parse(sources: Sequence[Source], folder: Path, keys_only: bool) -> Iterator[tuple[Source, Outcome]]:
@@ -118,8 +137,9 @@ def _run(job: formats.XmlJob | Parsed, keys_only: bool) -> Outcome:
         parsed = job() if callable(job) else job
     except InputError as error:
         return error
-    for name, table in parsed.tables.items() if keys_only else ():
-        parsed.tables[name] = table.select([key for key in ("id", "ui", "format") if key in table.column_names])
+    for name, columns in _COUNTED.items() if keys_only else ():
+        if name in parsed.tables:
+            parsed.tables[name] = parsed.tables[name].select(columns)
     return parsed
 
 

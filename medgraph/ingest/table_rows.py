@@ -4,20 +4,25 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 import orjson
 
 from medgraph.errors import InputError
 from medgraph.identifiers import parse_pmid
-from medgraph.ingest.records import Row
-
-Rows = Iterator[tuple[int, Row]]  # line number, cells that are not empty
+from medgraph.ingest import pmid_list
+from medgraph.ingest.markup import plain
+from medgraph.ingest.records import Row, tidy
 
 HEADER_WITHIN = 50  # lines
 MAX_CELL = 16 << 20
+NULLS = {"", "NA", "N/A", "#N/A", "nan", "NaN", "NULL"}  # as R, pandas, spreadsheets and SQL write an empty cell
 _SEPARATORS = ",\t;|"
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+# What keeps a spreadsheet from reading a cell as a formula or a number: '=x, as medgraph writes it, and ="007".
+_GUARDED = re.compile(r"""'('*\s*[-=+@].*)|="([^"]*)\"""", re.DOTALL)
 _NO_HEADER = (
     "not a kind of file that medgraph reads: expected PubMed or MeSH XML, a PubMed text export, "
     "a list of PMIDs, or a table with a {}"
@@ -39,6 +44,15 @@ _SPELLINGS = {
 }
 
 
+class Record(NamedTuple):
+    line: int
+    cells: Row  # those that are read and not empty, by what they mean
+    given: Row  # all, by their header
+
+
+Rows = Iterator[Record]
+
+
 class Columns:
     """The columns that a job reads. A header has at least one of the `keys`."""
 
@@ -48,40 +62,67 @@ class Columns:
         self.wanted = f"{', '.join(map(repr, keys[:-1]))} or {keys[-1]!r} column"
 
     def name(self, header: object) -> str | None:
-        return self._names.get(re.sub(r"[\W_]", "", str(header).lower()))
+        return self._names.get(_spelling(str(header)[:100]))
 
     def is_header(self, cells: Iterable[object]) -> bool:
         return any(self.name(cell) in self._keys for cell in cells)
 
+    def record(self, line: int, given: Mapping[str, object]) -> Record:
+        cells: Row = {}
+        for header, cell in given.items():
+            if (name := self.name(header)) and not is_blank(cell):
+                if name not in cells or str(cells[name]) in NULLS:
+                    cells[name] = cell
+                elif str(cell) not in NULLS and _comparable(cells[name]) != _comparable(cell):
+                    raise InputError(f"two columns are both read as {name!r} and differ in line {line}; remove one")
+        return Record(line, cells, dict(given))
+
 
 DOCUMENTS = Columns(_SPELLINGS, ("pmid", "id"))
-EXAMPLES = Columns(_SPELLINGS | {"labels": ("labels", "label")}, ("pmid", "id", "text", "title", "abstract"))
+# `predict` saves a table's own labels as "given labels", beside those that it predicts.
+EXAMPLES = Columns(
+    _SPELLINGS | {"labels": ("labels", "label"), "given labels": ("givenlabels",)},
+    ("pmid", "id", "text", "title", "abstract"),
+)
 
 
-def _row(names: Iterable[str | None], cells: Iterable[object]) -> Row:
-    return {
-        name: cell
-        for name, cell in zip(names, cells, strict=False)
-        if name and cell is not None and cell != [] and not (isinstance(cell, str) and not cell.strip())
-    }
+def is_blank(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-def cells_of(record: Mapping[str, object], columns: Columns) -> Row:
-    return _row(map(columns.name, record), record.values())
+@lru_cache(maxsize=4096)
+def _spelling(header: str) -> str:
+    return re.sub(r"[\W_]", "", header.lower())
+
+
+def _comparable(cell: object) -> str:
+    return parse_pmid(str(cell)) or tidy(plain(str(cell)))
+
+
+def _plain_cell(cell: object) -> object:
+    if isinstance(cell, str) and cell.startswith(("'", "=")) and (match := _GUARDED.fullmatch(cell)):
+        return match[1] or match[2]
+    if isinstance(cell, float) and cell.is_integer():
+        return int(cell)
+    return cell if isinstance(cell, str | int | float) else str(cell)  # a workbook has dates too
 
 
 def _under_header(lines: Iterable[tuple[int, Sequence[object]]], columns: Columns) -> Rows:
     """Skip what stands above the header, empty rows, and repeats of the header."""
     lines = iter(lines)
     header = next((cells for _, cells in lines if columns.is_header(cells)), [])
-    names = [columns.name(cell) for cell in header]
-    if twice := [name for name in names if name and names.count(name) > 1]:
-        raise InputError(f"two columns are both read as {twice[0]!r}; rename or remove one")
+    names: dict[str, int] = {}
+    for place, cell in enumerate(header):
+        name = tidy(str(cell))
+        while name in names:
+            name += "_"
+        names[name] = place
     for number, cells in lines:
-        if any(str(cell).strip() for cell in cells[len(header) :]):
+        if not all(map(is_blank, cells[len(header) :])):
             raise InputError(f"line {number} has more cells than the header; quote cells that hold a separator")
-        if cells not in (header, ["```"]) and (row := _row(names, cells)):
-            yield number, row
+        if cells not in (header, ["```"]) and not all(map(is_blank, cells)):
+            given = {name: _plain_cell(cells[place]) if place < len(cells) else "" for name, place in names.items()}
+            yield columns.record(number, {name: it for name, it in given.items() if name.strip("_") or it != ""})
 
 
 def delimited(lines: Callable[[], Iterable[str]], columns: Columns) -> Rows:
@@ -94,7 +135,9 @@ def delimited(lines: Callable[[], Iterable[str]], columns: Columns) -> Rows:
         if columns.is_header(cells := line[:10_000].split(separator))
     ]
     if not candidates:
-        yield from _pmid_list(lines(), columns)
+        if not (listed := pmid_list.read(lines())):
+            raise InputError(_NO_HEADER.format(columns.wanted))
+        yield from (Record(number, {"pmid": word}, {}) for number, word in listed)
         return
     _, width, above, choice = map(abs, max(candidates))
     separator = _SEPARATORS[choice]
@@ -111,6 +154,8 @@ def delimited(lines: Callable[[], Iterable[str]], columns: Columns) -> Rows:
         yield from _under_header(((reader.line_num + above, cells) for cells in reader), columns)
     except csv.Error as error:
         line = reader.line_num + above
+        if "field limit" in str(error):
+            raise InputError(f"line {line} has a cell larger than the limit of {MAX_CELL >> 20} MB") from None
         raise InputError(f"the table is truncated or wrongly quoted at line {line}: {error}") from None
 
 
@@ -125,25 +170,6 @@ def _is_quoted(lines: Iterable[str], width: int) -> bool:
     return not stray
 
 
-def _pmid_list(lines: Iterable[str], columns: Columns) -> Rows:
-    """PMIDs alone, in lines or with any separator. One line of title and `#` comments are passed over."""
-    found = titled = False
-    for number, line in enumerate(lines, 1):
-        words = re.findall(r"""[^\s,;|"']+""", re.sub(r"(?i)pmid\s*:?\s*|#.*|^```.*", "", line))
-        if wrong := [word for word in words if not parse_pmid(word)]:
-            if found:
-                raise InputError(f"line {number}: {wrong[0][:40]!r} is not a PMID")
-            if titled:
-                break
-            titled = True
-            continue
-        for word in words:
-            found = True
-            yield number, {"pmid": word}
-    if not found:
-        raise InputError(_NO_HEADER.format(columns.wanted))
-
-
 def json_lines(lines: Iterable[str], columns: Columns) -> Rows:
     keyed = False
     for number, line in enumerate(lines, 1):
@@ -156,8 +182,8 @@ def json_lines(lines: Iterable[str], columns: Columns) -> Rows:
         if not isinstance(record, dict):
             raise InputError(f"line {number} is not a JSON object")
         keyed = keyed or columns.is_header(record)
-        if row := cells_of(record, columns):
-            yield number, row
+        if not all(map(is_blank, record.values())):
+            yield columns.record(number, record)
     if not keyed:
         raise InputError(_NO_HEADER.format(columns.wanted))
 

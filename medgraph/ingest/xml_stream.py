@@ -109,9 +109,3 @@ def _opens(buffer: bytearray, mark: bytes) -> bool:
         if buffer[position - 1] == ord("<"):
             return True
     return False
-
-
-def text_of(element: etree._Element) -> str:
-    """All the text of an element, markup removed."""
-    text: str | None = "".join(element.itertext()) if len(element) else element.text
-    return text or ""

@@ -5,12 +5,13 @@ from typing import Any
 
 import streamlit as st
 
+from medgraph.app import decisions, reports, ui
 from medgraph.app import markup as m
-from medgraph.app import reports, ui
 from medgraph.app.ui import Row
 from medgraph.errors import PartialError
 
 _EXPLAINED = 10  # predictions that get a card; more get a table
+_TASKS = ["Predict", "Report", "Label", "Train"]
 _SOURCES = ["Text", "PMIDs", "Table"]
 
 workspace, state = ui.workspace(), st.session_state
@@ -25,6 +26,11 @@ def loaded_among(ids: list[Any]) -> set[str]:
 
 def key_of(row: Row) -> str:
     return str(row["pmid"] or f"doc:{str(row['id']).removeprefix('doc:')}")
+
+
+def if_same(paper: Row, row: Row) -> Row:
+    """A table's id 1 need not be the graph's."""
+    return paper if row["pmid"] or row.get("untitled") or paper.get("title") == row["title"] else {}
 
 
 def classify(name: str, text: str | None, names: list[str], uploads: list[Any]) -> tuple[str, list[Row], str]:
@@ -54,17 +60,17 @@ def predict(name: str) -> None:
         st.warning(ui.literal(problem))
     if not rows:
         return
-    shown = rows if len(rows) <= _EXPLAINED else []
+    scored = [row for row in rows if row["scores"]]
+    shown = scored if len(rows) <= _EXPLAINED else []
     loaded = loaded_among([key_of(row) for row in rows] + [it["id"] for row in shown for it in row["neighbours"]])
 
     def in_full() -> list[Row]:
         papers = {it["id"]: it for it in workspace.papers(*loaded)} if loaded else {}
-        return [row | papers.get(key_of(row), {}) for row in rows]
+        return [row | if_same(papers.get(key_of(row), {}), row) for row in scored]
 
     ui.downloads(rows, "predictions", in_full)
-    if not shown:
-        picked = reports.table(rows)
-        shown = [rows[picked]]
+    if scored and not shown:
+        shown = [scored[reports.table(scored)]]
         loaded |= loaded_among([it["id"] for it in shown[0]["neighbours"]])
     for row in shown:
         reports.prediction(row, key_of(row), loaded)
@@ -90,60 +96,20 @@ def train(taken: list[str]) -> None:
                 ui.start("train", lambda: learn(name, upload, [it.strip() for it in terms.split(";") if it.strip()]))
 
 
-def label(about: Row) -> None:
-    name, labels = about["name"], about["labels"]
-    given = workspace.labels(name)
-    done = {row["id"] for row in given}
-    orders = {"likeliest": f"Likeliest “{about.get('sought')}”"} if "sought" in about else {}
-    orders["uncertain"] = "Most uncertain"
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        order = st.selectbox("Next", orders, format_func=orders.__getitem__, width=260)
-        if st.button("Retrain", type="primary"):
-            ui.start("train", lambda: workspace.train(name))
-        st.button("Undo the last label", on_click=lambda: save(name, given[-1]["id"], None), disabled=not given)
-    ui.show(m.quiet(f"{m.count(len(given), 'label')} saved here. Retraining adds them to the examples."))
-    if "job train" in state:
-        return
-    version = (name, about["model"], order)
-    if state.get("queue", [None])[0] != version or (
-        state["queue"][1] and done >= {it["id"] for it in state["queue"][1]}
-    ):
-        with st.spinner("Finding the most useful papers"):
-            state["queue"] = version, workspace.next_to_label(name, 100, order)
-    if not (row := next((it for it in state["queue"][1] if it["id"] not in done), None)):
-        st.info("No unlabelled paper is left in the graph.")
-        return
-    (paper,) = workspace.papers(row["id"])
-    with st.container(border=True):
-        ui.show(
-            m.tag("h2", m.link("paper", row["id"], paper["title"] or row["id"])),
-            m.quiet(paper["journal"], paper["year"]),
-            m.tag("p", paper["abstract"]),
-        )
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            if about["multilabel"]:
-                chosen = st.multiselect("Labels that apply", labels, key=(key := f"labels {name} {row['id']}"))
-                st.button("Save" if chosen else "Save with none", on_click=lambda: save(name, row["id"], state[key]))
-            for one in () if about["multilabel"] else labels:
-                st.button(ui.literal(one), f"label {row['id']} {one}", on_click=save, args=(name, row["id"], [one]))
-
-
-def save(name: str, id: str, labels: list[str] | None) -> None:
-    with ui.explaining():
-        workspace.label(name, id, labels)
-
-
 ui.show(m.tag("h1", "Classify"))
 models = {about["name"]: about for about in workspace.classifiers()}
 if trained := state.pop("trained", None):
     state["classifier"] = trained
     state["task"] = "Label" if state.get("task") == "Label" else "Report"
 if models:
+    for key, choices in (("classifier", models), ("task", _TASKS)):  # so that a reload labels for the same classifier
+        if key not in state and st.query_params.get(key) in choices:
+            state[key] = st.query_params[key]
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         about = models[st.selectbox("Classifier", models, key="classifier", width=260)]
-        task = st.radio(
-            "Task", ["Predict", "Report", "Label", "Train"], key="task", horizontal=True, label_visibility="collapsed"
-        )
+        task = st.radio("Task", _TASKS, key="task", horizontal=True, label_visibility="collapsed")
+    if (chosen := {"classifier": about["name"], "task": task}).items() - st.query_params.to_dict().items():
+        st.query_params.update(chosen)
     ui.show(m.join(m.tag("span", one, kind="chip") for one in about["labels"][:30]) if task != "Train" else None)
 else:
     st.info("There is no classifier yet. Train the first one here.")
@@ -154,7 +120,7 @@ with ui.explaining():
     elif task == "Report":
         reports.report(about)
     elif task == "Label":
-        label(about)
+        decisions.label(about)
     else:
         train(list(models))
 if report := ui.finish("train"):

@@ -91,6 +91,8 @@ if asked := named_form() if mode == "Named queries" else editor():
     st.session_state.pop(f"rows {mode}", None)
     st.session_state[f"rows {mode}"] = workspace.query(*asked, timeout=SECONDS, max_rows=ROWS)
 if (rows := st.session_state.get(f"rows {mode}")) is not None:
+    for warning in rows.warnings:
+        st.warning(ui.literal(warning))
     if rows.truncated:
         st.warning(f"These are the first {ROWS:,} rows. `medgraph query` gives all.")
     found = list(elements(rows))

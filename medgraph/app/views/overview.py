@@ -1,5 +1,6 @@
 """What is loaded, and ways to add to it."""
 
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -42,7 +43,9 @@ def adding() -> None:
 def vectors() -> None:
     state, late = status["vectors"], m.count(status["papers_to_embed"], "paper")
     made = f"{status.get('model')}, {status.get('dimension')} dimensions, run {status['embedding_run']}"
-    if state == "current":
+    if "problem" in status:
+        st.error(ui.literal(status["problem"]))
+    elif state == "current":
         ui.show(m.quiet("Vectors are up to date", made))
     elif state == "being written":
         st.info("New vectors are being written. If that was interrupted, updating finishes it.")
@@ -51,7 +54,7 @@ def vectors() -> None:
     else:
         st.info("There are no vectors yet. Search by meaning, similar papers, suggestions and the map need them.")
     if state != "current" and st.button("Make vectors" if state == "none" else "Update vectors", type="primary"):
-        ui.start("adding", lambda: workspace.embed(wait=True))
+        ui.start("adding", lambda: workspace.embed(retrain=state == "damaged", wait=True))
 
 
 ui.show(m.tag("h1", workspace.folder.name))
@@ -80,6 +83,13 @@ with notices:
         else:
             papers, terms = m.count(report.added, "paper"), m.count(report.terms_added, "MeSH term")
             st.success(f"{papers} added, {report.revised:,} revised; {terms} added.")
+            if report.query_translation:
+                st.info(ui.literal(f"PubMed read the search as: {report.query_translation}"))
+            for warning in report.warnings:
+                st.warning(ui.literal(warning))
+            for path, columns in report.columns.items():
+                lists = (f"{how} {', '.join(names)}" for how, names in columns.items() if names)
+                st.info(ui.literal(f"Columns of {Path(path).name}: {'; '.join(lists)}."))
             if report.not_found:
                 st.warning(ui.literal(absent(report.not_found)))
     if report := ui.finish("adding"):

@@ -1,1 +1,1 @@
-MATCH (f:MedgraphFile) RETURN collect(f.key) AS keys
+MATCH (f:MedgraphFile) RETURN collect(properties(f)) AS files

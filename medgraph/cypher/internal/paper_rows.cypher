@@ -5,7 +5,10 @@ RETURN p.id AS id, p.pmid AS pmid, p.title AS title, p.abstract AS abstract, p.y
   p.publication_types AS publication_types, p.keywords AS keywords, p.retracted AS retracted,
   p.indexing_method AS indexing_method, p.provenance AS provenance,
   head([(p)-[:PUBLISHED_IN]->(j) | j {.nlm_id, .name, .abbreviation}]) AS journal,
-  COLLECT { MATCH (p)-[link:WRITTEN_BY]->(a) RETURN {name: a.name, orcid: link.orcid} ORDER BY link.position } AS authors,
+  COLLECT {
+    MATCH (p)-[link:WRITTEN_BY]->(a)
+    RETURN {name: a.name, orcid: link.orcid, last_name: link.last_name} ORDER BY link.position
+  } AS authors,
   COLLECT { MATCH (p)-[link:INDEXED_WITH]->(m) RETURN m {.ui, .name, major: link.major, qualifiers: link.qualifiers} ORDER BY m.name } AS headings,
   COLLECT { MATCH (p)-[:HAS_CONCEPT]->(m) RETURN m {.ui, .name} ORDER BY m.name } AS concepts,
   [(p)-[:CITES]->(w) | w.id] AS references

@@ -2,4 +2,5 @@
 MATCH (m:<<label>>) WHERE NOT m.ui STARTS WITH 'name:'
 UNWIND coalesce(m.terms, [m.name]) AS term
 WITH m, term WHERE $wanted[rtrim(toLower(term), '.')]
-RETURN DISTINCT rtrim(toLower(term), '.') AS name, m.ui AS key, toLower(term) = toLower(m.name) AS preferred
+RETURN DISTINCT rtrim(toLower(term), '.') AS name, m.ui AS key,
+  toLower(term) = toLower(m.name) AND m.retired IS NULL AS preferred

@@ -4,6 +4,6 @@ CALL () {
   UNION ALL
   MATCH (m:Supplement) WHERE EXISTS { (m)<-[:HAS_CONCEPT]-() } RETURN m
 }
-WITH m WHERE m.name IS NOT NULL
+WITH m WHERE m.name IS NOT NULL AND m.retired IS NULL
 RETURN id(m) / 20000 AS page,
   collect([m.ui, m.name, coalesce(m.terms, []), coalesce(m.tree_numbers, []), [(m)-[:MAPPED_TO]->(d) | d.ui]]) AS terms

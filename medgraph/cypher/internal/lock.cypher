@@ -1,0 +1,2 @@
+// The constraint makes a second one wait.
+CREATE (:Medgraph {name: 'writer'})

@@ -1,0 +1,1 @@
+MATCH (m:Mesh) RETURN max(m.edition) AS edition

@@ -1,0 +1,48 @@
+"""Whether two records that share a table's id are different papers."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from difflib import SequenceMatcher
+from itertools import pairwise
+from typing import Any
+
+from medgraph.ingest.markup import plain
+
+Paper = Mapping[str, Any]  # any of title, abstract, year and doi
+
+
+def differ(one: Paper, other: Paper) -> bool:
+    """False where they have nothing to compare, as when one table has titles and another abstracts."""
+    if one.get("doi") and other.get("doi"):
+        return bool(one["doi"].lower() != other["doi"].lower())
+    titles, abstracts = ([words(paper.get(name)) for paper in (one, other)] for name in ("title", "abstract"))
+    if all(titles) and _same_title(*titles):
+        years = {one.get("year"), other.get("year")} - {None}
+        generic = len(titles[0]) <= 3  # such as "Editorial"
+        return generic and (not _same_text(*abstracts) if all(abstracts) else len(years) > 1)
+    if all(abstracts):
+        return not _same_text(*abstracts) or (all(titles) and len(abstracts[0]) < 20)
+    return all(titles)
+
+
+def words(text: str | None) -> tuple[str, ...]:
+    """Without case, accents, punctuation or markup."""
+    letters = unicodedata.normalize("NFKD", plain((text or "")[:5000]).casefold())
+    return tuple(re.findall(r"\w+", re.sub("[\u0300-\u036f^]", "", letters)))
+
+
+def _same_title(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """Apart from typing errors, and a subtitle that one of them lacks."""
+    if "".join(one) == "".join(other):
+        return True
+    return (len(one) == len(other) or min(len(one), len(other)) >= 5) and all(map(_same_word, one, other))
+
+
+def _same_word(one: str, other: str) -> bool:
+    return one == other or (one.isalpha() and len(one) > 4 and SequenceMatcher(None, one, other).ratio() > 0.8)
+
+
+def _same_text(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    pairs = [set(pairwise(("", *text))) for text in (one, other)]
+    return len(pairs[0] & pairs[1]) > 0.75 * min(map(len, pairs))
