@@ -92,7 +92,8 @@ def load(paths: list[Path], connection: "Connection", scratch: Path, force: bool
     outcomes = _load([it for it in sources if force or not loaded.holds(it)], connection, scratch / "1", report, force)
     if outcomes["uncovered"]:
         loaded = history.History.of(connection.open())
-        _load([it for it in held if not loaded.holds(it)], connection, scratch / "2", LoadReport(), force)
+        again = LoadReport(failed=report.failed)  # only its failures count
+        _load([it for it in held if not loaded.holds(it)], connection, scratch / "2", again, force)
     return report
 
 

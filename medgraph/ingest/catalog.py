@@ -103,9 +103,8 @@ class Catalog:
             for _, group in groupby((row for batch in batches for row in batch), itemgetter("id")):
                 copies = list(group)
                 stamps = merge.stamps(text for copy in copies for text in copy["provenance"])
-                emptied = [text for copy in copies for text in copy["provenance"] if merge.is_empty(text)]
                 merged.append(merge.combine(copies, merge.judge(stamps)))
-                merged[-1]["provenance"] += emptied
+                merged[-1]["provenance"] += merge.texts(stamp for stamp in stamps if stamp.is_empty)
                 if len(merged) == _BATCH:
                     writer.write_table(to_table("papers", merged))
                     merged = []

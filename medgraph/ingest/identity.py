@@ -26,6 +26,10 @@ def differ(one: Paper, other: Paper) -> bool:
     return all(titles)
 
 
+def agree(one: Paper, other: Paper) -> bool:
+    return any(one.get(name) and other.get(name) for name in ("title", "abstract", "doi")) and not differ(one, other)
+
+
 def words(text: str | None) -> tuple[str, ...]:
     """Without case, accents, punctuation or markup."""
     letters = unicodedata.normalize("NFKD", plain((text or "")[:5000]).casefold())

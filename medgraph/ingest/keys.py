@@ -12,7 +12,7 @@ import orjson
 from medgraph.identifiers import DOCUMENT, parse_pmid
 from medgraph.ingest import merge
 from medgraph.ingest.catalog import connect, parquet
-from medgraph.ingest.identity import differ
+from medgraph.ingest.identity import agree, differ
 from medgraph.ingest.records import Row
 from medgraph.ingest.source import Source
 from medgraph.ingest.staging import Staged
@@ -116,8 +116,12 @@ class _Key:
         rows = [row for row in rows if row["same_as"] or row["has_fields"]]
         for row in rows:
             self._retract(row)
+        with_document = {row["source"] for row in rows if not row["same_as"]}
         for row in rows:
-            self._claim(row) if row["same_as"] else self._use(row)
+            if not row["same_as"]:
+                self._use(row)
+            elif row["source"] not in with_document or row["same_as"] != parse_pmid(self._name):
+                self._claim(row)
         if same_as := (alias := self._alias())["same_as"]:
             self._keys.aliases[self._id] = same_as
         if alias != self._before:
@@ -151,10 +155,14 @@ class _Key:
         named = row.get("named") or self._held.get(row["same_as"], {}).get("paper")
         if not (row["title"] or row["abstract"]) and named and self._name.isdigit():
             row = row | {name: named[name] for name in ("title", "abstract", "doi", "year")}
+        # medgraph's own tables repeat the PMID as the id, which says nothing of a document with that id.
+        repeated = parse_pmid(self._name) == row["same_as"]
         documents = [it for it in self._accepted if not it["same_as"]]
-        documents += [self._paper] if self._paper and self._paper["id"] == self._id and not self._is_edit(row) else []
-        if documents and parse_pmid(self._name) == row["same_as"]:
-            return  # medgraph's own tables repeat the PMID as the id, which says nothing of a document
+        if (paper := self._paper) and paper["id"] == self._id:
+            edited = self._is_edit(row) and (not repeated or agree(row, paper))
+            documents += [] if edited else [paper]
+        if documents and repeated:
+            return
         if rival := next((it for it in documents if differ(row, it)), None):
             self._refuse(row, rival)
         elif self._was_document and any(it.same_as != row["same_as"] for it in self._claims):
@@ -165,14 +173,17 @@ class _Key:
 
     def _use(self, row: Row) -> None:
         """Of a row without a PMID."""
+        repeated = {claim.same_as for claim in self._claims} == {parse_pmid(self._name)} and not self._was_document
+        known = [*self._accepted, *filter(None, [self._paper])]
+        if repeated and (row["title"] or row["abstract"]) and not any(agree(row, it) for it in known):
+            self._claims, self._paper, self._accepted = set(), None, []
         # A table of nothing but ids and PMIDs is taken at its word, unless the ids may be row numbers.
         trusted = self._claims and not self._name.isdigit() and not any(claim.titled for claim in self._claims)
-        edited = self._was_document and self._is_edit(row)
-        rivals = self._accepted + ([self._paper] if self._paper and not (trusted or edited) else [])
-        rival = next((it for it in rivals if differ(row, it)), None)
-        if rival and parse_pmid(self._name) == (rival.get("same_as") or rival["id"]):
-            self._claims, self._paper, self._accepted, rival = set(), None, [], None
-        if rival:
+        if self._was_document and self._is_edit(row):
+            rivals = [it for it in self._accepted if it["source"] == row["source"]]
+        else:
+            rivals = self._accepted + ([self._paper] if self._paper and not trusted else [])
+        if rival := next((it for it in rivals if differ(row, it)), None):
             self._refuse(row, rival)
         elif len({claim.same_as for claim in self._claims}) > 1:
             self._refuse_claimed(row)

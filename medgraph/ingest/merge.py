@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import orjson
 
-from medgraph.ingest.records import FIELDS, READER, Row
+from medgraph.ingest.records import FIELDS, READER, Row, digest
 
 _NLM_FILE = re.compile(r"(?:pubmed|medline)([0-9]{2})n([0-9]+)", re.IGNORECASE)
 _RICHNESS = {"table": 0, "medline": 1, "xml": 2}
@@ -32,6 +32,11 @@ class Stamp(NamedTuple):
     @property
     def release(self) -> tuple[int, ...]:
         return release_of(self.source) if self.format in ("xml", "deletion") else ()
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether a table's copy has no fields, and only takes back those of an earlier one."""
+        return self.format == "table" and self.digest == digest({})
 
     @property
     def origin(self) -> str | None:
@@ -62,10 +67,8 @@ def stamps(provenance: Iterable[str]) -> set[Stamp]:
     return {Stamp(*orjson.loads(text)) for text in provenance}
 
 
-def is_empty(provenance: str) -> bool:
-    """Whether a table's copy has no fields, and only takes back those of an earlier one."""
-    stamp = Stamp(*orjson.loads(provenance))
-    return stamp.format == "table" and not stamp.carries
+def texts(found: Iterable[Stamp]) -> list[str]:
+    return sorted(orjson.dumps(tuple(stamp)).decode() for stamp in found)
 
 
 def is_mixed(held: list[str], row: Row) -> bool:
@@ -75,7 +78,7 @@ def is_mixed(held: list[str], row: Row) -> bool:
 
 def judge(found: set[Stamp]) -> Verdict:
     deletions = {stamp for stamp in found if stamp.format == "deletion"}
-    copies = {stamp for stamp in found - deletions if stamp.carries or stamp.format != "table"}
+    copies = {stamp for stamp in found - deletions if not stamp.is_empty}
     # NLM's files rank by name, so only its latest copy competes with the others by date.
     released = {stamp for stamp in copies if stamp.release}
     latest = sorted(released, key=lambda stamp: (stamp.version, stamp.release, _rank(stamp)))[-1:]
@@ -85,12 +88,11 @@ def judge(found: set[Stamp]) -> Verdict:
         if not (deletion.release and any(copy.release > deletion.release for copy in latest))
     ]
     standing = [copy for copy in (*latest, *(copies - released)) if copy.version > max(binding, default=-1)]
-    standing.sort(key=_rank)
+    standing = sorted((copy for copy in standing if copy.carries or not copy.origin), key=_rank)
     owners = {name: copy for copy in standing for bit, name in enumerate(FIELDS) if copy.carries >> bit & 1}
     kept = deletions | set(owners.values()) | set(latest).intersection(standing)
     kept |= {stamp for stamp in copies if stamp.origin}  # so that a table knows its papers when it is edited
-    provenance = sorted(orjson.dumps(tuple(stamp)).decode() for stamp in kept)
-    return Verdict(standing[-1] if standing else None, owners, provenance)
+    return Verdict(standing[-1] if standing else None, owners, texts(kept))
 
 
 def revise(old: set[Stamp], new: set[Stamp], replaced: Mapping[str, set[str]]) -> tuple[Verdict, bool]:

@@ -90,7 +90,6 @@ class Batch:
         """Add one copy of a paper, stamped with all that ranks it against other copies."""
         papers, source = self.rows["papers"], self.source
         carries = _MASKS.get(form) or sum(1 << bit for bit, name in enumerate(FIELDS) if fields.get(name) is not None)
-        digest = xxhash.xxh3_64_hexdigest(orjson.dumps(fields))
         stamp = (
             form,
             version,
@@ -99,7 +98,7 @@ class Batch:
             source.modified,
             self.start + len(papers),
             carries,
-            digest,
+            digest(fields),
             READER,
             source.table if form == "table" else "",
         )
@@ -122,6 +121,10 @@ class Parsed:
     tables: dict[str, pa.Table]
     skipped: Counter[str]
     columns: dict[str, list[str]] = field(default_factory=dict)  # of a table: those "used" and those "ignored"
+
+
+def digest(fields: Row) -> str:
+    return xxhash.xxh3_64_hexdigest(orjson.dumps(fields))
 
 
 def to_table(name: str, rows: list[Row]) -> pa.Table:
