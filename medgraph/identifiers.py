@@ -22,6 +22,8 @@ def parse_pmid(text: str) -> str | None:
     """The digits of `123`, `PMID: 123`, a PubMed URL or a spreadsheet's `123.0`."""
     if text.isascii() and text.isdigit() and text[0] != "0" and len(text) <= 10:  # nearly always
         return text
+    if text.isalnum() and text[0] not in "pP0123456789":  # as most other keys are
+        return None
     if (match := _EXPONENT.fullmatch(text)) and len(match[2]) == int(match[3]):  # no digit was rounded away
         return match[1] + match[2]
     match = _PMID.fullmatch(text.strip())

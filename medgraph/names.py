@@ -7,12 +7,16 @@ _SUFFIX = re.compile(r"(Jr|Sr|II|III|IV|2nd|3rd|[4-9]th)\.?")
 _NOBODY = re.compile(r"\[?(no authors?\b.*|anon(ymous)?|unknown|et al|others)\.?\]?", re.IGNORECASE)
 _ET_AL = re.compile(r",? (et al\.?|and others)$", re.IGNORECASE)
 _AND = re.compile(r",? (?:and|&) ")
-_GROUP = re.compile(
-    r"\b(academy|alliance|association|board|cent(er|re)s?|collaborat\w+|college|commi(ssion|ttee)|consortium|council"
-    r"|department|federation|foundation|groups?|initiative|institutes?|investigators|ministry|network|organi[sz]ation"
-    r"|panel|program(me)?|project|registry|society|study|task force|team|trial(ists)?|university|(?<= )(of|for)(?= ))\b",
-    re.IGNORECASE,
+_GROUP_WORDS = frozenset(
+    re.split(
+        r"\s+",
+        """academy alliance association board center centers centre centres collaboration collaborative collaborators
+        college commission committee consortium council department federation foundation group groups initiative
+        institute institutes investigators ministry network organisation organization panel program programme project
+        registry society study task team trial trialists university""",
+    )
 )
+_WORD = re.compile(r"\w+")
 _PARTICLES = {"van", "von", "de", "del", "della", "der", "den", "di", "da", "dos", "du", "la", "le", "ten", "ter"}
 
 
@@ -26,8 +30,9 @@ def split(parts: list[str], surname_first: bool = False) -> list[Name]:
 
     `Garcia Lopez, Maria Jose` is two people, unless it is one of several parts or the table puts `surname_first`.
     """
-    parts = [_ET_AL.sub("", part) for part in parts if not _NOBODY.fullmatch(part)]
-    if parts and parts[-1].count(".") == 1 and not _is_inverted(parts[-1]):  # the full stop that ends PubMed's list
+    parts = [part for part in parts if not _NOBODY.fullmatch(part)]
+    parts[-1:] = [_ET_AL.sub("", part) for part in parts[-1:]]
+    if parts and parts[-1].endswith(".") and _has_closing_stop(parts):
         parts[-1] = parts[-1].removesuffix(".")
     return [name for part in parts if part for name in _names(part, surname_first or len(parts) > 1)]
 
@@ -36,14 +41,16 @@ def one(text: str) -> Name:
     """`Roe, John W., Jr.`, `Roe, Jr., John W.`, `Roe JW`, `John W. Roe`, or a group."""
     if _is_group(text):
         return Name(text, text)
-    last, *rest = pieces = _pieces(text) or [text]
+    if "," not in text:
+        return Name(text, _before_initials(text))
+    last, *rest = _pieces(text) or [text]
     suffixes = [piece for piece in rest if _SUFFIX.fullmatch(piece)] if len(rest) == 2 else []
     if len(rest) == 1 and rest[0].rstrip(".") in ("Jr", "Sr"):
         return Name(f"{last} {rest[0].rstrip('.')}", None)
     if len(rest) == 1 or suffixes:
         fore, suffix = _without_suffix(" ".join(rest[::-1] if suffixes == rest[:1] else rest))
         return Name(" ".join(filter(None, (fore, last, suffix))), last)
-    return Name(text, _before_initials(text) if len(pieces) == 1 else None)
+    return Name(text, None)
 
 
 def inverted(full: str, last: str | None = None) -> str:
@@ -63,6 +70,8 @@ def is_surname_first(text: str) -> bool:
 
 
 def _names(text: str, surname_first: bool) -> list[Name]:
+    if "," not in text and " and " not in text and " & " not in text:  # nearly always
+        return [one(text)]
     pieces = _pieces(text)
     if _is_group(text) and not any(map(_is_abbreviated, pieces)):
         halves = _AND.split(text)
@@ -79,6 +88,13 @@ def _names(text: str, surname_first: bool) -> list[Name]:
     if len(pieces) == 2 and (surname_first or _is_inverted(text)):
         return [one(text)]
     return [one(piece) for piece in pieces]
+
+
+def _has_closing_stop(parts: list[str]) -> bool:
+    """PubMed ends its list with one. In `Roe A.; Li J.` it belongs to the initial."""
+    *others, last = [piece for part in parts for piece in _pieces(part)] or [""]
+    dotted = "." in last.rpartition(" ")[2][:-1] or any(piece.endswith(".") for piece in others)
+    return _is_group(parts[-1]) or not (dotted or _is_inverted(parts[-1]))
 
 
 def _pieces(text: str) -> list[str]:
@@ -106,19 +122,21 @@ def _without_suffix(text: str) -> tuple[str, str]:
 
 
 def _is_initials(text: str) -> bool:
-    letters = re.sub(r"[.\s-]", "", _without_suffix(text)[0])
+    letters = _without_suffix(text)[0].replace(".", "").replace(" ", "").replace("-", "")
     return letters.isalpha() and letters.isupper() and len(letters) <= 4
 
 
 def _before_initials(text: str) -> str | None:
     """The surname of `van Roe AB Jr` or `Roe A. B.`."""
     words = _without_suffix(text)[0].split()
-    count = next((nth for nth in range(1, len(words)) if _is_initials(" ".join(words[nth:]))), 0)
-    return " ".join(words[:count]) or None
+    count = len(words)
+    while count > 1 and words[count - 1].isupper() and _is_initials(" ".join(words[count - 1 :])):
+        count -= 1
+    return " ".join(words[:count]) if count < len(words) else None
 
 
 def _is_abbreviated(text: str) -> bool:
-    return _before_initials(text) is not None and not _GROUP.search(text)
+    return _before_initials(text) is not None and not _has_group_word(text)
 
 
 def _is_list(pieces: list[str]) -> bool:
@@ -139,13 +157,18 @@ def _is_person(text: str) -> bool:
     return not _is_group(text) and (_is_abbreviated(text) or (_is_inverted(text) and _is_initials(_pieces(text)[-1])))
 
 
+def _has_group_word(text: str) -> bool:
+    words = _WORD.findall(text.lower())
+    return not _GROUP_WORDS.isdisjoint(words) or " of " in text or " for " in text  # `OF` may be initials
+
+
 def _is_group(text: str) -> bool:
     """`Board, Ada Mary` and `Council JR` are people."""
-    if not _GROUP.search(text):
+    if not _has_group_word(text):
         return False
     first, comma, rest = text.partition(",")
     if comma and " " not in first:
-        return bool(_GROUP.search(rest))
+        return _has_group_word(rest)
     return " " in text and " " in (_before_initials(text) or " ")
 
 

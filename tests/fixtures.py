@@ -140,7 +140,7 @@ def write(folder, name, content):
 
 
 def read(path, table="papers"):
-    parsed = [job() if callable(job) else job for job in formats.jobs(Source.of(path))]
+    parsed = [job() for job in formats.jobs(Source.of(path))]
     return [row for part in parsed if table in part.tables for row in part.tables[table].to_pylist()]
 
 

@@ -175,6 +175,8 @@ def test_document_table(tmp_path, kind):
         ("Roe AB and Li J", ["Roe AB", "Li J"]),
         ("ROE A, LI J", ["ROE A", "LI J"]),
         ("Ada Roe, Jun Li, and Fay Poe", ["Ada Roe", "Jun Li", "Fay Poe"]),
+        ("Roe L.; Li J.", ["Roe L.", "Li J."]),
+        ("St. Roe A, Li J; St. Poe Study Group.", ["St. Roe A", "Li J", "St. Poe Study Group"]),
         ("Roe L.N.; Dos Poe J.D.", ["Roe L.N.", "Dos Poe J.D."]),
         ("Roe Poe, Ada Fay; Li, Jun", ["Ada Fay Roe Poe", "Jun Li"]),
         ("Board, Ada Fay", ["Ada Fay Board"]),

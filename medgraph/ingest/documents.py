@@ -13,14 +13,17 @@ from medgraph import names
 from medgraph.errors import InputError
 from medgraph.identifiers import DOCUMENT, MESH_UI, TEXT_KEY, document_id, named_key, parse_pmid
 from medgraph.ingest import medline_text, pmid_list, records
+from medgraph.ingest.identity import COMPARED
 from medgraph.ingest.markup import plain
-from medgraph.ingest.records import Batch, Heading, Row, tidy
+from medgraph.ingest.records import Batch, Heading, Row, prose, tidy
 from medgraph.ingest.table_rows import NULLS, Record
 
 MAX_ITEMS = 50_000  # in one cell; the longest lists of authors have about 15,000
 
 _MISSING = {*map(str.lower, NULLS), "none", "n.d.", "-", "[no abstract available]", "[no title available]"}
+_SEPARATOR = re.compile(r"[;|\n]")
 _KEY = re.compile(r"[^\s()]*[0-9][^\s()]*|doc:\S+")
+_DOI_PREFIX = re.compile(r"^(https?://(dx\.)?doi\.org/|doi: ?)", re.IGNORECASE)
 _NAMED_PMID = re.compile(r"\bPMID:?\s*([0-9]+)", re.IGNORECASE)
 
 
@@ -52,7 +55,8 @@ class Table:
     def read(self, record: Record, batch: Batch) -> None:
         found = self.parse(record)
         if found.own_id:
-            marks = {name: found.fields.get(name) for name in ("title", "abstract", "year", "doi")}
+            marks = {name: found.fields.get(name) for name in ("title", "year", "doi")}
+            marks["abstract"] = found.fields.get("abstract", "")[:COMPARED] or None
             key = {"id": found.own_id, "same_as": None if found.id == found.own_id else found.id, "line": record.line}
             batch.rows["keys"].append(key | marks | {"has_fields": bool(found.fields)})
         if not found.id:
@@ -71,12 +75,12 @@ class Table:
         pmid = parse_pmid(written)
         if written and not pmid:
             raise InputError(f"{written[:40]!r} is not a PMID")
-        journal = _prose(_value(row.get("journal"))).rstrip(".")
+        journal = prose(_value(row.get("journal"))).rstrip(".")
         fields: Row = {
-            "title": _prose(_text(row.get("title"))),
-            "abstract": _prose(_value(row.get("abstract")) or _cell(row.get("text"))),
+            "title": prose(_text(row.get("title"))),
+            "abstract": prose(_value(row.get("abstract")) or _cell(row.get("text"))),
             "year": _year(_value(row.get("year"))),
-            "doi": re.sub(r"(?i)^(https?://(dx\.)?doi\.org/|doi: ?)", "", _value(row.get("doi"))),
+            "doi": _DOI_PREFIX.sub("", _value(row.get("doi"))),
             "journal": journal and (named_key("journal", journal), journal, None),
             "authors": [(name.full, None, name.last) for name in self._authors(row.get("authors"))],
             "headings": records.distinct_headings([_heading(text) for text in _items(row.get("mesh"))]),
@@ -98,7 +102,7 @@ class Table:
     def _references(self, cell: object) -> list[str | None]:
         """Citations in words are full of numbers, so in a cell that has any, only sure keys count."""
         items = _items(cell)
-        lists = [self._keys(item) for item in items]
+        lists = [self._keys(item) if " " in item or "," in item else [item] for item in items]
         if None not in lists:
             return [self._work(key) for keys in lists for key in keys or ()]
         sure = [self._sure_work(item) for item in items]
@@ -121,11 +125,9 @@ class Table:
         return pieces if known or (alike and not re.search(r"[ (]", "".join(pieces))) else None
 
     def _work(self, key: str) -> str | None:
-        if key in self._works and (key.isdigit() or not parse_pmid(key)):
-            return self._works[key]
         if key.isdigit():
-            return parse_pmid(key) if self._has_pmids else DOCUMENT + key
-        return parse_pmid(key) or document_id(key)
+            return self._works.get(key) or (parse_pmid(key) if self._has_pmids else DOCUMENT + key)
+        return parse_pmid(key) or self._works.get(key) or document_id(key)
 
     def _sure_work(self, item: str) -> str | None:
         if match := _NAMED_PMID.search(item):
@@ -180,10 +182,6 @@ def _value(cell: object) -> str:
     return "" if (text := _cell(cell)).lower() in _MISSING else text
 
 
-def _prose(text: str) -> str:
-    return tidy(plain(text))
-
-
 def _list(cell: object) -> object:
     """A list that was written into a text cell as JSON or Python; any other cell as it is."""
     if isinstance(cell, list | str) and len(cell) > MAX_ITEMS and _size(cell) > MAX_ITEMS:
@@ -203,11 +201,12 @@ def _size(cell: str | list[object]) -> int:
 
 def _parts(cell: object) -> Sequence[object]:
     cell = _list(cell)
-    return cell if isinstance(cell, list) else re.split(r"[;|\n]", cell) if isinstance(cell, str) else [cell]
+    return cell if isinstance(cell, list) else _SEPARATOR.split(cell) if isinstance(cell, str) else [cell]
 
 
 def _items(cell: object) -> list[str]:
-    return [text for part in _parts(cell) if (text := _value(part))]
+    texts = [" ".join(part.split()) if isinstance(part, str) else _cell(part) for part in _parts(cell)]
+    return [text for text in texts if text.lower() not in _MISSING]
 
 
 def _year(text: str) -> int | None:

@@ -45,7 +45,7 @@ def read(path: Path, whole_rows: bool = False) -> list[Entry]:
         for part in formats.parts(Source.of(path)):
             if isinstance(part, formats.Table):
                 found += _entries(partial(part.rows, table_rows.EXAMPLES), whole_rows)
-            elif (papers := (part() if callable(part) else part).tables.get("papers")) is not None:
+            elif (papers := part().tables.get("papers")) is not None:
                 found += _records(papers.to_pylist())
         if not found:
             raise InputError("it holds no documents")

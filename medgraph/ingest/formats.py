@@ -33,12 +33,12 @@ class XmlJob:
     root: str
     pieces: list[xml_stream.Piece]
 
-    def __call__(self) -> Parsed:
+    def __call__(self, keys_only: bool = False) -> Parsed:
         batch = Batch(self.source, start=self.number << 24)
         read = mesh_xml.read if self.root in mesh_xml.ROOTS else pubmed_xml.read
         for piece in self.pieces:
             read(piece.parse(), batch)
-        return batch.finish()
+        return batch.finish(keys_only)
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,11 @@ class Table:
     rows: Callable[[table_rows.Columns], table_rows.Rows]
 
 
-def jobs(source: Source, advance: Callable[[int], object] = lambda _: None) -> Iterator[XmlJob | Parsed]:
-    """The work of reading one file, in order. Formats that are quick to read come already parsed."""
+Job = Callable[..., Parsed]  # takes `keys_only`, as `Batch.finish` does
+
+
+def jobs(source: Source, advance: Callable[[int], object] = lambda _: None) -> Iterator[Job]:
+    """The work of reading one file, in order. Formats that are quick to read come as rows already."""
     for part in parts(source, advance):
         if isinstance(part, Table):
             yield from _table(source, part)
@@ -55,7 +58,7 @@ def jobs(source: Source, advance: Callable[[int], object] = lambda _: None) -> I
             yield part
 
 
-def parts(source: Source, advance: Callable[[int], object] = lambda _: None) -> Iterator[XmlJob | Parsed | Table]:
+def parts(source: Source, advance: Callable[[int], object] = lambda _: None) -> Iterator[Job | Table]:
     """As `jobs`, but a table is left unread."""
     blocks = source.blocks(advance)
     first = next(blocks, b"")
@@ -86,13 +89,13 @@ def parts(source: Source, advance: Callable[[int], object] = lambda _: None) -> 
         yield Table(partial(table_rows.delimited, lines))
 
 
-def _table(source: Source, part: Table) -> Iterator[Parsed]:
+def _table(source: Source, part: Table) -> Iterator[Job]:
     columns = table_rows.DOCUMENTS
     table = documents.Table(part.rows(columns))
     yield from _batches(source, part.rows(columns), table.read)
     used = [header for header in table.headers if columns.name(header)]
     ignored = [header for header in table.headers if header not in used]
-    yield Parsed({}, +table.skipped, {"used": used, "ignored": ignored} if used else {})
+    yield Batch(source, skipped=+table.skipped, columns={"used": used, "ignored": ignored} if used else {}).finish
 
 
 def _xml(source: Source, first: bytes, blocks: Iterator[bytes]) -> Iterator[XmlJob]:
@@ -101,12 +104,12 @@ def _xml(source: Source, first: bytes, blocks: Iterator[bytes]) -> Iterator[XmlJ
         yield XmlJob(source, number, root, group)
 
 
-def _batches(source: Source, entries: Iterable[T], read: Callable[[T, Batch], None]) -> Iterator[Parsed]:
+def _batches(source: Source, entries: Iterable[T], read: Callable[[T, Batch], None]) -> Iterator[Job]:
     for number, group in enumerate(_groups(entries, _ROWS_A_JOB)):
         batch = Batch(source, start=number * _ROWS_A_JOB)
         for entry in group:
             read(entry, batch)
-        yield batch.finish()
+        yield batch.finish
 
 
 def _groups(items: Iterable[T], size: int) -> Iterator[list[T]]:

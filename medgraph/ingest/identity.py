@@ -9,6 +9,8 @@ from typing import Any
 
 from medgraph.ingest.markup import plain
 
+COMPARED = 1000  # characters of a text
+
 Paper = Mapping[str, Any]  # any of title, abstract, year and doi
 
 
@@ -32,7 +34,7 @@ def agree(one: Paper, other: Paper) -> bool:
 
 def words(text: str | None) -> tuple[str, ...]:
     """Without case, accents, punctuation or markup."""
-    letters = unicodedata.normalize("NFKD", plain((text or "")[:5000]).casefold())
+    letters = unicodedata.normalize("NFKD", plain((text or "")[:COMPARED]).casefold())
     return tuple(re.findall(r"\w+", re.sub("[\u0300-\u036f^]", "", letters)))
 
 

@@ -8,8 +8,7 @@ from medgraph import names
 from medgraph.errors import InputError
 from medgraph.identifiers import named_key, parse_pmid
 from medgraph.ingest import records
-from medgraph.ingest.markup import plain
-from medgraph.ingest.records import Author, Batch, Heading, Row, tidy
+from medgraph.ingest.records import Author, Batch, Heading, Row, prose, tidy
 
 _DASH = "[-\u2010-\u2015\u2212]"  # word processors turn the hyphen into a dash
 START = re.compile(rf"^[^\S\n]*PMID[^\S\n]*{_DASH}[^\S\n]*[0-9]", re.MULTILINE | re.IGNORECASE)
@@ -20,6 +19,7 @@ _READ = "PMID AB AID AU AUID BTI CN DCOM DP FAU FIR IR JID JT LID LR MH NM OAB O
 _UNREAD = (
     "AD CI CIN COIS CON CRDT DEP EDAT EIN GR IP IRAD IS LA MHDA MID OID OTO PG PHST PL PMC PMCR PST RF SB SI STAT VI"
 )
+_IGNORED = set(_UNREAD.split())
 _TAGS = f"{_READ} {_UNREAD}".replace(" ", "|")
 _TAGGED = re.compile(rf"(?=.{{4}}{_DASH})([A-Za-z]{{2,4}})\s*{_DASH}(?:\s(.*)|$)")
 _RESPACED = re.compile(rf"((?i:PMID)|{_TAGS})(?:\s*{_DASH}\s|\s+{_DASH}|(?<=\w{{4}}){_DASH}(?=[0-9]))(.*)")
@@ -35,11 +35,11 @@ def entries(lines: Iterable[str]) -> Iterator[Entry]:
     margin = 0  # a pasted record may be indented as a whole
 
     def finished() -> Entry:
-        return [(tag, tidy(" ".join(parts))) for tag, parts in entry]
+        return [(tag, tidy(" ".join(parts))) for tag, parts in entry if tag not in _IGNORED]
 
     for number, line in enumerate(lines, 1):
         text = line.lstrip()
-        if START.match(line):
+        if text.startswith(("PMID", "pmid", "Pmid")) and START.match(line):
             margin = len(line) - len(text)
         elif not (entry and text) or text.startswith("```"):
             continue
@@ -82,12 +82,12 @@ def read(entry: Entry, batch: Batch) -> None:
     substances = [match[1] if (match := _SUBSTANCE.fullmatch(text)) else text for text in values["RN"]]
     dois = [id.removesuffix("[doi]").strip() for id in values["AID"] + values["LID"] if id.endswith("[doi]")]
     fields: Row = {
-        "title": records.best_title(tidy(plain(first("TI", "BTI"))), tidy(plain(first("TT")))),
-        "abstract": records.clean_abstract(tidy(plain(first("AB", "OAB")))),
+        "title": records.best_title(prose(first("TI", "BTI")), prose(first("TT"))),
+        "abstract": records.clean_abstract(prose(first("AB", "OAB"))),
         "year": records.first_year(first("DP")),
         "doi": dois[0] if dois else None,
         "publication_types": values["PT"],
-        "keywords": [plain(keyword) for keyword in values["OT"]],
+        "keywords": [prose(keyword) for keyword in values["OT"]],
         "retracted": records.is_retracted(values["PT"], bool(values["RIN"])),
         "journal": (journal_id, journal or None, first("TA") or None) if journal_id else None,
         "authors": _authors(entry, "FAU" if values["FAU"] else "AU"),

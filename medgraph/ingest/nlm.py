@@ -257,7 +257,7 @@ class Nlm:
 def _read(path: Path) -> Records:
     records = Records([path])
     for job in formats.jobs(Source.of(path)):
-        if papers := (job() if callable(job) else job).tables.get("papers"):
+        if papers := job().tables.get("papers"):
             records.found.update(papers["id"].to_pylist())
             records.cited.update(id for cited in papers["references"].to_pylist() for id in cited or ())
     return records

@@ -11,6 +11,7 @@ import pyarrow as pa
 import xxhash
 
 from medgraph.identifiers import DOCUMENT
+from medgraph.ingest.markup import plain
 from medgraph.ingest.source import Source
 
 READER = 2  # goes up when files would be read differently, so that loading them again mends the graph
@@ -65,6 +66,8 @@ SCHEMAS = {
     ),
 }
 
+_COUNTED = {"papers": ["id", "format"], "terms": ["ui"]}
+
 # A field outside this table is carried by a copy only where it has a value.
 _ALWAYS_CARRIED = {"xml": set(FIELDS), "medline": set(FIELDS) - {"references", "indexing_method"}}
 _MASKS = {
@@ -85,6 +88,7 @@ class Batch:
     start: int = 0
     rows: dict[str, list[Row]] = field(default_factory=lambda: {name: [] for name in SCHEMAS})
     skipped: Counter[str] = field(default_factory=Counter)
+    columns: dict[str, list[str]] = field(default_factory=dict)  # of a table: those "used" and those "ignored"
 
     def add_paper(self, id: str, form: str, fields: Row, version: int = 1, revised: str = "") -> None:
         """Add one copy of a paper, stamped with all that ranks it against other copies."""
@@ -111,24 +115,28 @@ class Batch:
         fields["provenance"] = [orjson.dumps(stamp).decode()]
         papers.append(fields)
 
-    def finish(self) -> "Parsed":
-        tables = {name: to_table(name, rows) for name, rows in self.rows.items() if rows}
-        return Parsed(tables, self.skipped)
+    def finish(self, keys_only: bool = False) -> "Parsed":
+        tables = {name: to_table(name, rows, keys_only) for name, rows in self.rows.items() if rows}
+        return Parsed(tables, self.skipped, self.columns)
 
 
 @dataclass(frozen=True)
 class Parsed:
     tables: dict[str, pa.Table]
     skipped: Counter[str]
-    columns: dict[str, list[str]] = field(default_factory=dict)  # of a table: those "used" and those "ignored"
+    columns: dict[str, list[str]]
 
 
 def digest(fields: Row) -> str:
     return xxhash.xxh3_64_hexdigest(orjson.dumps(fields))
 
 
-def to_table(name: str, rows: list[Row]) -> pa.Table:
-    return pa.Table.from_pylist(rows, SCHEMAS[name])
+def to_table(name: str, rows: list[Row], keys_only: bool = False) -> pa.Table:
+    """With `keys_only`, just the columns that are needed for counting."""
+    schema = SCHEMAS[name]
+    if keys_only and name in _COUNTED:
+        schema = pa.schema(map(schema.field, _COUNTED[name]))
+    return pa.Table.from_pylist(rows, schema)
 
 
 def tidy(text: str | None) -> str:
@@ -139,6 +147,11 @@ def tidy(text: str | None) -> str:
     if text.isascii() and "\n" not in text and "\t" not in text and "\r" not in text and "  " not in text:
         return text.strip()
     return " ".join(text.split())
+
+
+def prose(text: str) -> str:
+    """Tidy text without its markup."""
+    return text if (cleaned := plain(text)) == text else tidy(cleaned)
 
 
 def first_year(text: str) -> int | None:

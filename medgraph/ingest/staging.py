@@ -25,7 +25,6 @@ from medgraph.progress import progress
 MAX_WORKERS = 4  # each takes about 100 MB, and the database is the limit beyond this
 _POOL_FROM = 2 << 20  # bytes on disk below which starting processes costs more than it saves
 
-_COUNTED = {"papers": ["id", "format"], "terms": ["ui"]}
 
 Outcome = Parsed | InputError
 
@@ -114,10 +113,10 @@ def _parse(sources: Sequence[Source], folder: Path, keys_only: bool) -> Iterator
 
     with _pool(workers) as pool, progress("Reading files", size, "B") as advance:
         for source in sources:
-            waiting.append((source, Parsed({}, Counter())))
+            waiting.append((source, Batch(source).finish()))
             try:
                 for job in formats.jobs(source, advance):
-                    if pool and callable(job):
+                    if pool and isinstance(job, formats.XmlJob):
                         # Through a file that never leaves the page cache: a pipe takes a sixth of all the time.
                         with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
                             pickle.dump(job, file)
@@ -132,15 +131,11 @@ def _parse(sources: Sequence[Source], folder: Path, keys_only: bool) -> Iterator
         yield from settle(keep=0)
 
 
-def _run(job: formats.XmlJob | Parsed, keys_only: bool) -> Outcome:
+def _run(job: formats.Job, keys_only: bool) -> Outcome:
     try:
-        parsed = job() if callable(job) else job
+        return job(keys_only)
     except InputError as error:
         return error
-    for name, columns in _COUNTED.items() if keys_only else ():
-        if name in parsed.tables:
-            parsed.tables[name] = parsed.tables[name].select(columns)
-    return parsed
 
 
 def _run_saved(path: Path, keys_only: bool) -> Outcome:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -59,15 +59,16 @@ class Columns:
     def __init__(self, spellings: dict[str, tuple[str, ...]], keys: tuple[str, ...]) -> None:
         self._names = {spelling: name for name, own in spellings.items() for spelling in own}
         self._keys = keys
+        self.name = lru_cache(maxsize=4096)(self._name)
         self.wanted = f"{', '.join(map(repr, keys[:-1]))} or {keys[-1]!r} column"
 
-    def name(self, header: object) -> str | None:
-        return self._names.get(_spelling(str(header)[:100]))
+    def _name(self, header: object) -> str | None:
+        return self._names.get(re.sub(r"[\W_]", "", str(header).lower()))
 
     def is_header(self, cells: Iterable[object]) -> bool:
         return any(self.name(cell) in self._keys for cell in cells)
 
-    def record(self, line: int, given: Mapping[str, object]) -> Record:
+    def record(self, line: int, given: Row) -> Record:
         cells: Row = {}
         for header, cell in given.items():
             if (name := self.name(header)) and not is_blank(cell):
@@ -75,7 +76,7 @@ class Columns:
                     cells[name] = cell
                 elif str(cell) not in NULLS and _comparable(cells[name]) != _comparable(cell):
                     raise InputError(f"two columns are both read as {name!r} and differ in line {line}; remove one")
-        return Record(line, cells, dict(given))
+        return Record(line, cells, given)
 
 
 DOCUMENTS = Columns(_SPELLINGS, ("pmid", "id"))
@@ -90,21 +91,16 @@ def is_blank(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-@lru_cache(maxsize=4096)
-def _spelling(header: str) -> str:
-    return re.sub(r"[\W_]", "", header.lower())
-
-
 def _comparable(cell: object) -> str:
     return parse_pmid(str(cell)) or tidy(plain(str(cell)))
 
 
 def _plain_cell(cell: object) -> object:
-    if isinstance(cell, str) and cell.startswith(("'", "=")) and (match := _GUARDED.fullmatch(cell)):
-        return match[1] or match[2]
+    if isinstance(cell, str):
+        return match[1] or match[2] if cell[:1] in "'=" and (match := _GUARDED.fullmatch(cell)) else cell
     if isinstance(cell, float) and cell.is_integer():
         return int(cell)
-    return cell if isinstance(cell, str | int | float) else str(cell)  # a workbook has dates too
+    return cell if isinstance(cell, int | float) else str(cell)  # a workbook has dates too
 
 
 def _under_header(lines: Iterable[tuple[int, Sequence[object]]], columns: Columns) -> Rows:
@@ -117,12 +113,16 @@ def _under_header(lines: Iterable[tuple[int, Sequence[object]]], columns: Column
         while name in names:
             name += "_"
         names[name] = place
+    unnamed = [name for name in names if not name.strip("_")]
     for number, cells in lines:
         if not all(map(is_blank, cells[len(header) :])):
             raise InputError(f"line {number} has more cells than the header; quote cells that hold a separator")
         if cells not in (header, ["```"]) and not all(map(is_blank, cells)):
             given = {name: _plain_cell(cells[place]) if place < len(cells) else "" for name, place in names.items()}
-            yield columns.record(number, {name: it for name, it in given.items() if name.strip("_") or it != ""})
+            for name in unnamed:
+                if given[name] == "":
+                    del given[name]
+            yield columns.record(number, given)
 
 
 def delimited(lines: Callable[[], Iterable[str]], columns: Columns) -> Rows:
@@ -194,7 +194,10 @@ def excel(content: bytes, columns: Columns) -> Rows:
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        ]
     except CalamineError as error:
         raise InputError(f"not a whole Excel workbook ({error}); if it is an archive, unpack it") from None
     tables = [sheet for sheet in sheets if any(map(columns.is_header, sheet[:HEADER_WITHIN]))]
