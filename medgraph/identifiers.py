@@ -11,7 +11,7 @@ NAMED = "name:"  # before the key of a term or journal that is known by name alo
 
 _PMID = re.compile(
     r"(?:(?:pmid|pubmed)\s*:?\s*|(?:https?://)?(?:pubmed\.ncbi\.nlm\.nih\.gov|(?:www\.)?ncbi\.nlm\.nih\.gov/pubmed)/)?"
-    r"0*([1-9][0-9]{0,9})(?:\.0+|/)?",
+    r"0*([1-9][0-9]{0,9})(?:[.,]00?|\.0{4,}|/)?",
     re.IGNORECASE,
 )
 _EXPONENT = re.compile(r"([1-9])\.([0-9]{1,9})[eE]\+?([0-9]{1,2})")

@@ -131,6 +131,7 @@ TABLES = {
     "semicolons and a title": delimited(";", above="My papers, by id\n\n").encode("cp1252"),
     "tabs in UTF-16": delimited("\t", [f" {name.upper()}" for name in HEADER]).encode("utf-16"),
     "unquoted tabs": "".join("\t".join(map(str, row)) + "\n" for row in [HEADER, *ROWS]),
+    "a total": delimited(",") + "Total,,,2001,,,\n",
     "excel": workbook(),
     "json lines": json.dumps(
         dict(zip(HEADER, ROWS[0], strict=True))
@@ -138,6 +139,7 @@ TABLES = {
     )
     + '\n\n{"ID": "8", "title": "Second", "year": null}\n',
 }
+TABLES["json lines from a chat"] = f"```json\n{TABLES['json lines']}```\n"
 
 
 @pytest.mark.parametrize("kind", TABLES)
@@ -260,7 +262,7 @@ def test_nbib_as_pasted(tmp_path, pasted):
 
 
 def test_cells_as_programs_write_them(tmp_path):
-    table = 'ID,PMID,Title,pmid\nNA,PUBMED 5,NA,5\n"=""007""",NA,\'=A,\n'
+    table = 'ID,PMID,Title,pmid\nNA,PUBMED 5,NA,"5,0"\n"=""007""",NA,\'=A,\n'
     path = write(tmp_path, "a.csv", table)
     assert (read(path, "mentions"), [(it["id"], it["title"]) for it in read(path)]) == (
         [{"id": "5"}],

@@ -74,7 +74,8 @@ class Table:
         key, written = _text(row.get("id")), _value(row.get("pmid"))
         pmid = parse_pmid(written)
         if written and not pmid:
-            raise InputError(f"{written[:40]!r} is not a PMID")
+            grouped = pmid_list.THOUSANDS.fullmatch(written)
+            raise InputError(pmid_list.with_separators(written) if grouped else f"{written[:40]!r} is not a PMID")
         journal = prose(_value(row.get("journal"))).rstrip(".")
         fields: Row = {
             "title": prose(_text(row.get("title"))),

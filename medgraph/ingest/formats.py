@@ -77,7 +77,7 @@ def parts(source: Source, advance: Callable[[int], object] = lambda _: None) -> 
         text = re.sub(r"^<\?xml.*?\?>", "", lines().read().lstrip())
         stream = io.BytesIO(text.encode())
         yield from _xml(source, stream.read(BLOCK), iter(partial(stream.read, BLOCK), b""))
-    elif head.startswith("{"):
+    elif re.match(r"(?:(?:```|#|//).*\s+)*+\{", head):
         yield Table(lambda columns: table_rows.json_lines(lines(), columns))
     elif re.match(r"\[\s*\{", head):
         raise InputError("this is one JSON array; save it as JSON Lines, with one object on each line")

@@ -8,7 +8,7 @@ from medgraph.identifiers import parse_pmid
 
 _NOISE = re.compile(r"(?i)pmid\s*:?\s*|#.*|^```.*")
 _WORD = re.compile(r"""[^\s,;|"']+""")
-_THOUSANDS = re.compile(r"[0-9]{1,3}([,.'\u2019\s])[0-9]{3}(?:\1[0-9]{3})?")
+THOUSANDS = re.compile(r"[0-9]{1,3}([,.'\u2019\s])[0-9]{3}(?:\1[0-9]{3})?")
 MILLIONS = re.compile(r"(?<![0-9.,])[0-9]{1,2}([,'\s])[0-9]{3}\1[0-9]{3}(?![0-9]|,[0-9])")
 _OTHER_NUMBERS = re.compile(r"\W*(years?|counts?|n|no|nr|number|index|rank|scores?|rows?|volume|pages?)\W*", re.I)
 _REMEDY = "If one column holds PMIDs, head it 'pmid'"
@@ -20,7 +20,7 @@ def read(lines: Iterable[str]) -> list[tuple[int, str]]:
     rows: dict[int, list[str]] = {}
     for number, line in enumerate(lines, 1):
         words = _WORD.findall(text := _NOISE.sub("", line).strip())
-        grouped = _THOUSANDS.fullmatch(text.strip("\"';,")) or MILLIONS.search(text)
+        grouped = THOUSANDS.fullmatch(text.strip("\"';,")) or MILLIONS.search(text)
         if grouped and all(word.replace(".", "").isdigit() for word in words):
             raise InputError(f"line {number}: {with_separators(grouped[0])}")
         if not (wrong := [word for word in words if not parse_pmid(word)]):

@@ -103,8 +103,13 @@ def _plain_cell(cell: object) -> object:
     return cell if isinstance(cell, int | float) else str(cell)  # a workbook has dates too
 
 
+def _is_total(cells: Sequence[object]) -> bool:
+    is_named = isinstance(cells[0], str) and cells[0].lower().rstrip(": ") in ("total", "grand total", "sum")
+    return is_named and not any(character.isalpha() for cell in cells[1:] for character in str(cell))
+
+
 def _under_header(lines: Iterable[tuple[int, Sequence[object]]], columns: Columns) -> Rows:
-    """Skip what stands above the header, empty rows, and repeats of the header."""
+    """Skip what stands above the header, empty rows, totals, and repeats of the header."""
     lines = iter(lines)
     header = next((cells for _, cells in lines if columns.is_header(cells)), [])
     names: dict[str, int] = {}
@@ -117,7 +122,7 @@ def _under_header(lines: Iterable[tuple[int, Sequence[object]]], columns: Column
     for number, cells in lines:
         if not all(map(is_blank, cells[len(header) :])):
             raise InputError(f"line {number} has more cells than the header; quote cells that hold a separator")
-        if cells not in (header, ["```"]) and not all(map(is_blank, cells)):
+        if cells not in (header, ["```"]) and not (all(map(is_blank, cells)) or _is_total(cells)):
             given = {name: _plain_cell(cells[place]) if place < len(cells) else "" for name, place in names.items()}
             for name in unnamed:
                 if given[name] == "":
@@ -173,7 +178,7 @@ def _is_quoted(lines: Iterable[str], width: int) -> bool:
 def json_lines(lines: Iterable[str], columns: Columns) -> Rows:
     keyed = False
     for number, line in enumerate(lines, 1):
-        if not line.strip():
+        if not line.strip() or line.startswith(("```", "#", "//")):
             continue
         try:
             record = orjson.loads(line)
