@@ -117,7 +117,7 @@ class Inputs:
         """A workspace's graph with its text vectors."""
         (folder := self.scratch / "export").mkdir(exist_ok=True)
         triples = embedding.export_to(database(workspace), Settings(), folder).triples
-        data = offline.with_text(triples, folder, Settings(), workspace.folder / "texts", limit_memory=False)
+        data = offline.with_text(triples, folder, Settings(), workspace.folder / "texts")
         settle()
         return data
 

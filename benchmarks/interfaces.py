@@ -197,7 +197,7 @@ def _dump_and_load(it: Workspace, scratch: Path) -> dict[str, float]:
     server = Server(it.folder / "neo4j")
     words = {"dump": [f"--to-path={scratch}"], "load": [f"--from-path={scratch}", "--overwrite-destination"]}
     seconds = {
-        name: timed(lambda: server._admin(server.home, ["database", name, "neo4j", *own], []))  # noqa: B023
+        name: timed(lambda: server._admin(server.folders, ["database", name, "neo4j", *own], []))  # noqa: B023
         for name, own in words.items()
     }
     return seconds | {f"{name} MB": (scratch / name).stat().st_size >> 20 for name in ("backup.zip", "neo4j.dump")}

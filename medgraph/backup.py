@@ -108,11 +108,13 @@ def _restore(store: Store, server: Server, archive: zipfile.ZipFile, replace: bo
             (new / _PASSWORD).chmod(0o600)
         if (new / _SETTINGS).exists():
             (new / _SETTINGS).write_text(configuration.without_folders((new / _SETTINGS).read_text("utf-8")), "utf-8")
-        # A graph that stays needs its runs, so those of the backup only join them.
-        added = [str(path.relative_to(new)) for pattern in ("runs/*", "texts/*/*") for path in new.glob(pattern)]
+        parts = [str(path.relative_to(new)) for pattern in ("runs/*", "texts/*/*") for path in new.glob(pattern)]
+        if graph:  # a graph that stays, here or on another server, keeps its runs
+            discarded = [f"runs/{run.name}" for run in store.runs.glob("*") if not runs.is_of_other_server(run)]
+            parts += [*_GRAPH, *discarded]
         with server.stopped() if graph else nullcontext():
             store.restoring.touch()
-            for number, part in enumerate((*_GRAPH, *_FILES) if graph else (*added, "classifiers")):
+            for number, part in enumerate(dict.fromkeys([*parts, "classifiers"])):
                 if (target := store.folder / part).exists():
                     shutil.move(target, scratch / f"old-{number}")
                 if (new / part).exists():

@@ -166,9 +166,8 @@ def _gives_vectors(database: Database, encoder: Encoder, folder: Path) -> bool:
 
 
 def _owner(database: Database) -> str:
-    """A copy of a graph on another server has the same id, but not the same address."""
-    address = database.address
-    return str(database.claim()["database_id"]) + ("" if address.pid else f" {database.where} {address.database}")
+    server = None if database.address.pid else f"{database.where} {database.address.database}"
+    return runs.owner(database.claim()["database_id"], server)
 
 
 def _save(store: Store, database: Database, run: Run) -> Path:

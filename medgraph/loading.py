@@ -94,6 +94,8 @@ def load(paths: list[Path], connection: "Connection", scratch: Path, force: bool
         loaded = history.History.of(connection.open())
         again = LoadReport(failed=report.failed)  # only its failures count
         _load([it for it in held if not loaded.holds(it)], connection, scratch / "2", again, force)
+    if held and not report.files:
+        connection.open().run("create_word_index")  # which may have been dropped by hand
     return report
 
 

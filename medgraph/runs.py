@@ -23,15 +23,28 @@ def current_folders(runs: Path, run: str) -> list[Path]:
     return [folder for folder in runs.glob(f"{run}.*") if not (folder / SUPERSEDED).exists()]
 
 
+def owner(database_id: str, server: str | None) -> str:
+    """A copy of a graph on another server has the same id. `server` is None for the workspace's own."""
+    return f"{database_id} at {server}" if server else database_id
+
+
 def assign(folder: Path, database: str) -> None:
     (folder / _OWNER).write_text(database, encoding="utf-8")
+
+
+def is_of_other_server(folder: Path) -> bool:
+    return " at " in (_owner_of(folder) or "")
+
+
+def _owner_of(folder: Path) -> str | None:
+    return (folder / _OWNER).read_text(encoding="utf-8") if (folder / _OWNER).exists() else None
 
 
 def clear(current: Path, previous: str | None, database: str) -> None:
     """Remove a database's older runs. The `previous` stays, for readers that are using it just now."""
     for folder in set(current.parent.iterdir()) - {current}:
-        if (folder / _OWNER).exists():
-            is_own = (folder / _OWNER).read_text(encoding="utf-8") == database
+        if known := _owner_of(folder):
+            is_own = known == database
         else:  # of format 1, or left by a kill
             is_own = folder.name == previous or folder.name.startswith(".partial-") or (folder / SUPERSEDED).exists()
         if is_own and folder.name == previous:

@@ -78,10 +78,11 @@ def test_any_path_in_any_locale(own, tmp_path, monkeypatch):
     assert cli_json("status", "-w", workspace.folder)["papers"] == 3000
 
 
-def test_runs_belong_to_one_database(own, workspace, topic_files):
+def test_runs_belong_to_one_database(own, workspace, topic_files, tmp_path):
     mine = own()
     mine.load(topic_files)
     run = mine.embed(epochs=1).run
+    mine.db_backup(tmp_path / "before.zip")
     with Workspace(mine.folder) as shared:
         shared.load(topic_files)
         for seed in range(3):
@@ -89,3 +90,5 @@ def test_runs_belong_to_one_database(own, workspace, topic_files):
         assert (mine.run().id, mine.embed().action, len(list(mine.folder.glob("runs/*")))) == (run, "none", 3)
         mine.embed(seed=1), mine.embed(seed=2)
         assert (shared.embed().action, len(list(mine.folder.glob("runs/*")))) == ("none", 4)
+        mine.db_restore(tmp_path / "before.zip", replace=True)
+        assert (shared.embed().action, mine.run().id, len(list(mine.folder.glob("runs/*")))) == ("none", run, 3)

@@ -279,6 +279,9 @@ def test_bulk_and_transactions_give_the_same_graph(workspace, own, topic_files, 
     assert bulk.load(*files) == workspace.load(*files)
     assert caplog.messages.count("Importing into Neo4j") == 1
     assert dump(bulk) == dump(workspace)
+    assert (bulk.paper(1), bulk.term("C000001")) == (workspace.paper(1), workspace.term("C000001"))
+    row = write(tmp_path, "row.csv", "pmid,title\n1,Another\n")
+    assert [it.load(row, topic_files, force=True).revised for it in (bulk, workspace)] == [0, 0]
     later = write(tmp_path, "later.xml", article_set(article(700), article(9, "Again", revised="2030-01-01")))
     assert bulk.load(later) == workspace.load(later)
     assert dump(bulk) == dump(workspace)

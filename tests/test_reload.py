@@ -50,6 +50,8 @@ def test_searching_while_the_word_index_is_dropped_writes_nothing(workspace, top
     (database := workspace._database()).run("drop_word_index")
     assert {row["pmid"] % 3 for row in workspace.search("Plasmodium bednets", meaning=False)} == {1}
     assert not database.run("has_word_index")[0]["found"]
+    workspace.load(topic_files)
+    assert database.run("has_word_index")[0]["found"]
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,8 @@ def test_what_cells_mean(cells, expected):
 def test_one_label_and_blanks_is_ambiguous_unless_the_task_is_known():
     with pytest.raises(InputError, match="'in' and the rest are blank, which may mean"):
         fill_blanks([["in"], None], None)
+    with pytest.raises(InputError, match="1 of them several, and the rest are blank"):
+        fill_blanks([["in"], ["out"]] * 20 + [["in", "out"], None], None)
     assert fill_blanks([["in"], None], Task(["in", "out"], False)) == [["in"], None]
     assert fill_blanks([["in"], None], Task(["in", "other"], True)) == [["in"], []]
 

@@ -13,6 +13,7 @@ from medgraph.errors import InputError, some
 MAX_LABELS = 500
 _SAME = 0.95  # the F1 from which a label and a MeSH subtree are taken for one thing
 _ENOUGH = 5  # examples, for that not to be chance
+_FEW = 0.05  # of the labelled rows; fewer with several labels may be slips in a sheet with one label a row
 _YES = {"1", "true", "yes", "y", "in", "include", "included", "relevant", "eligible", "positive", "keep", "accept"}
 _NO = {"0", "false", "no", "n", "out", "exclude", "excluded", "irrelevant", "ineligible", "negative", "reject"}
 
@@ -53,12 +54,15 @@ def fill_blanks(lists: Sequence[Labels], task: Task | None) -> list[Labels]:
         lists = [None if own == ["-1"] else own for own in lists]
     if None not in lists or [] in lists:
         return list(lists)
-    if task is None and len(used) == 1:
+    sizes = [len(own) for own in lists if own]
+    several = sum(size > 1 for size in sizes)
+    if task is None and (len(used) == 1 or 0 < several < _FEW * len(sizes)):
+        what = f"the label {used.pop()!r}" if len(used) == 1 else f"labels, {several} of them several,"
         raise InputError(
-            f"Some rows are labelled {used.pop()!r} and the rest are blank, which may mean 'no' or 'not read yet'. "
-            "Give those that it does not apply to another label, or []. Rows that stay blank are then left out."
+            f"Some rows have {what} and the rest are blank, which may mean 'none applies' or 'not read yet'. "
+            "Give those that none applies to another label, or []. Rows that stay blank are then left out."
         )
-    multilabel = task.multilabel if task else any(len(own or ()) > 1 for own in lists)
+    multilabel = task.multilabel if task else several > 0
     return [own or [] for own in lists] if multilabel else list(lists)
 
 

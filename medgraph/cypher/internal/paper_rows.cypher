@@ -1,4 +1,4 @@
-// Papers in the form in which the readers give them.
+// Papers in the form in which the readers give them. The importer stores an empty list as bytes.
 UNWIND $ids AS id
 MATCH (p:Work {id: id}) WHERE p:Paper
 RETURN p.id AS id, p.pmid AS pmid, p.title AS title, p.abstract AS abstract, p.year AS year, p.doi AS doi,
@@ -9,6 +9,6 @@ RETURN p.id AS id, p.pmid AS pmid, p.title AS title, p.abstract AS abstract, p.y
     MATCH (p)-[link:WRITTEN_BY]->(a)
     RETURN {name: a.name, orcid: link.orcid, last_name: link.last_name} ORDER BY link.position
   } AS authors,
-  COLLECT { MATCH (p)-[link:INDEXED_WITH]->(m) RETURN m {.ui, .name, major: link.major, qualifiers: link.qualifiers} ORDER BY m.name } AS headings,
+  COLLECT { MATCH (p)-[link:INDEXED_WITH]->(m) RETURN m {.ui, .name, major: link.major, qualifiers: [it IN link.qualifiers | it]} ORDER BY m.name } AS headings,
   COLLECT { MATCH (p)-[:HAS_CONCEPT]->(m) RETURN m {.ui, .name} ORDER BY m.name } AS concepts,
   [(p)-[:CITES]->(w) | w.id] AS references
