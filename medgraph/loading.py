@@ -118,7 +118,7 @@ def _load(
         return Counter()
     scratch.mkdir()
     staged = stage(sources, scratch)
-    plan = tables.plan(staged, connection.open() if connection.has_store else None)
+    plan = tables.plan(staged, connection.open() if connection.has_store else None, force)
     with Catalog(staged, plan.aliases) as catalog:
         _count(report, staged, catalog)
         if not (staged.sources or staged.files("papers")):

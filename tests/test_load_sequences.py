@@ -80,11 +80,11 @@ class Loads(RuleBasedStateMachine):
         table = earlier | {id: dict(zip(("title", "year", "authors"), row, strict=True)) for id, row in rows.items()}
         for id in rows.keys() & {"doc:1", "doc:2"}:  # so that none is taken for the PMID that an export gives as id
             table[id]["title"] = table[id]["title"].replace(" in ", " of ")
-        lines = [
-            f"{f'{id[4:]},' if 'doc' in id else f',{id}'},{row['title']},{row['year'] or ''},{'; '.join(row['authors'])}"
-            for id, row in table.items()
-        ]
-        content = "\n".join(["id,pmid,title,year,authors", *lines, " " * self.clock])
+        lines = ["id,pmid,title,year,authors", " " * self.clock]
+        for id, row in table.items():
+            keys = f"{id[4:]}," if "doc" in id else f",{id}"
+            lines.append(f"{keys},{row['title']},{row['year'] or ''},{'; '.join(row['authors'])}")
+        content = "\n".join(lines)
         clashes = [
             id for id in table.keys() - earlier if "doc" in id and id in before and self.clash(id, table, before)
         ]
@@ -119,7 +119,8 @@ class Loads(RuleBasedStateMachine):
     def delete_by_hand_and_load_again(self):
         self.workspace.query(
             "MATCH (p:Paper) WHERE p.pmid IS NULL OPTIONAL MATCH (p)-->(n) WITH collect(p) + collect(n) AS nodes "
-            "UNWIND nodes AS n WITH DISTINCT n WHERE n:Paper OR NOT EXISTS { (n)<--(q) WHERE q.pmid > 0 } DETACH DELETE n",
+            "UNWIND nodes AS n WITH DISTINCT n WHERE n:Paper OR NOT EXISTS { (n)<--(q) WHERE q.pmid > 0 } "
+            "DETACH DELETE n",
             write=True,
         )
         self.workspace.load(*(self.folder / name for name in self.tables))

@@ -153,7 +153,11 @@ def test_an_interrupted_write_is_rolled_back(graph, stop):
 
     size = 10**6 if stop == signal.SIGINT else 5000  # nobody is left to stop a killed one, so it must end by itself
     query = f"CREATE (:Z) WITH 1 AS one UNWIND range(1, {size}) AS a UNWIND range(1, {size}) AS b RETURN sum(a * b % 7)"
-    process = subprocess.Popen([sys.executable, "-m", "medgraph", "query", "--write", query], stderr=subprocess.PIPE)
+    process = subprocess.Popen(
+        [sys.executable, "-m", "medgraph", "query", "--write", "--timeout", "100", query],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it as ignored
+    )
     while not running():
         assert process.poll() is None
     process.send_signal(stop)

@@ -189,3 +189,32 @@ def test_a_name_keeps_the_users_additions_when_it_meets_its_term(workspace, topi
     workspace.query("MATCH (n:Mesh|Author) SET n.note = 'mine'", write=True)
     workspace.load(topic_files / "desc2026.xml", write(tmp_path, "a.csv", "id,mesh,authors\nx,Senility,\n"))
     assert column(workspace, "MATCH (n {note: 'mine'}) RETURN n.name ORDER BY n.name") == ["Ada Roe", "Dementia"]
+
+
+def test_another_table_under_the_same_name_is_no_edit(workspace, tmp_path):
+    def table(animal):
+        return write(tmp_path, "export.csv", "id,title\n" + "".join(f"{n},Sleep in {n} {animal}\n" for n in range(12)))
+
+    workspace.load(table("cats"))
+    with pytest.raises(LoadError, match=r"'Sleep in 0 dogs' in line 2, but 'Sleep in 0 cats'.* 11 more .* add --force"):
+        workspace.load(table("dogs"))
+    assert workspace.load(table("dogs"), force=True).revised == 12
+
+
+def test_a_title_and_an_abstract_of_other_years_do_not_join(workspace, tmp_path):
+    workspace.load(write(tmp_path, "a.csv", "id,title,year\n1,Sleep in cats,2001\n"))
+    with pytest.raises(LoadError, match=r"'Dogs remember\.' \(2010\)"):
+        workspace.load(write(tmp_path, "b.csv", "id,abstract,year\n1,Dogs remember.,2010\n"))
+
+
+def test_loading_again_parts_the_papers_that_format_1_mixed(workspace, tmp_path):
+    paths = write(tmp_path, "a.csv", CATS), write(tmp_path, "b.csv", DOGS)
+    stamps = ['["table",1,"","a.csv",1,0,3,"a"]', '["table",1,"","b.csv",2,0,1,"b"]']
+    workspace.query(
+        "CREATE (:Work:Paper {id: 'doc:1', title: 'Memory in dogs', abstract: 'They nap.', provenance: $stamps})",
+        {"stamps": stamps},
+        write=True,
+    )
+    with pytest.raises(LoadError, match=r"a\.csv: the id '1' is 'Sleep in cats'"):
+        workspace.load(*paths)
+    assert papers(workspace, "title", "abstract") == [["Memory in dogs", None], ["Other dogs", None]]

@@ -19,11 +19,11 @@ class Plan:
     replaced: dict[str, set[str]]  # as for `merge.revise`
 
 
-def plan(staged: Staged, database: Database | None) -> Plan:
+def plan(staged: Staged, database: Database | None, force: bool) -> Plan:
     """Refuses the tables whose ids clash, and stages what edited ones take back."""
     history = History.of(database if staged.columns else None)
     origins = {source: history.origins(source, columns["used"]) for source, columns in staged.columns.items()}
-    found = keys.settle(staged, origins, lambda ids: _held(database, ids))
+    found = keys.settle(staged, origins, lambda ids: _held(database, ids), force)
     for source in origins:
         if database and source in staged.sources:
             found.withdrawn[source] += _emptied(staged, source, origins[source], database)

@@ -19,13 +19,14 @@ def differ(one: Paper, other: Paper) -> bool:
     if one.get("doi") and other.get("doi"):
         return bool(one["doi"].lower() != other["doi"].lower())
     titles, abstracts = ([words(paper.get(name)) for paper in (one, other)] for name in ("title", "abstract"))
+    years = [paper["year"] for paper in (one, other) if paper.get("year")]
+    apart = abs(years[0] - years[1]) if len(years) == 2 else 0
     if all(titles) and _same_title(*titles):
-        years = {one.get("year"), other.get("year")} - {None}
         generic = len(titles[0]) <= 3  # such as "Editorial"
-        return generic and (not _same_text(*abstracts) if all(abstracts) else len(years) > 1)
+        return generic and (not _same_text(*abstracts) if all(abstracts) else apart > 0)
     if all(abstracts):
         return not _same_text(*abstracts) or (all(titles) and len(abstracts[0]) < 20)
-    return all(titles)
+    return all(titles) or (any(titles) and any(abstracts) and apart > 1)  # online and in print may be a year apart
 
 
 def agree(one: Paper, other: Paper) -> bool:

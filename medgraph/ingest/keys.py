@@ -18,6 +18,7 @@ from medgraph.ingest.source import Source
 from medgraph.ingest.staging import Staged
 
 _PAGE = 2000
+_MANY = 10  # rows
 
 # By id: its alias's `claims`, `same_as` and `was_document`, and the `paper` that it leads to. By PMID: the `paper`.
 LookUp = Callable[[list[str]], dict[str, Row]]
@@ -49,11 +50,15 @@ class Keys:
     changed: list[Row] = field(default_factory=list)  # aliases to write
     withdrawn: dict[Source, list[str]] = field(default_factory=lambda: defaultdict(list))
     mixed: dict[Source, list[str]] = field(default_factory=lambda: defaultdict(list))  # by the first reader
+    edits: dict[Source, list[str]] = field(default_factory=lambda: defaultdict(list))  # of each row: how it clashes
     conflicts: dict[Source, list[tuple[Source | None, str]]] = field(default_factory=lambda: defaultdict(list))
 
 
-def settle(staged: Staged, origins: dict[Source, Origins], look_up: LookUp) -> Keys:
-    """Refuses each table that uses an id for another paper than the graph, or an earlier file of the load, does."""
+def settle(staged: Staged, origins: dict[Source, Origins], look_up: LookUp, force: bool = False) -> Keys:
+    """Refuses each table that uses an id for another paper than the graph, or an earlier file of the load, does.
+
+    A table may change its own papers. But if many change, it is more likely another that has taken the file's name.
+    """
     unmixed: dict[Source, list[str]] = {}
     while True:
         keys = Keys()
@@ -62,14 +67,17 @@ def settle(staged: Staged, origins: dict[Source, Origins], look_up: LookUp) -> K
             for rows in page:
                 if len(rows) > 1 or rows[0]["same_as"] or rows[0]["id"] in held:
                     _Key(rows[0]["id"], held, origins, keys).take(rows)
+        for source, edits in () if force else keys.edits.items():
+            if len(clashes := [*filter(None, edits)]) >= max(_MANY, len(edits) // 4):
+                keys.conflicts[source] += [(None, clash) for clash in clashes]
         if not keys.conflicts:
             keys.withdrawn |= unmixed
             return keys
         for source in [source for source in staged.sources if source in keys.conflicts]:
             if causes := [cause for other, cause in keys.conflicts[source] if other is None or other in staged.sources]:
                 more = f", and {len(causes) - 1:,} more ids clash" if causes[1:] else ""
-                remedy = "Give this table ids of its own, such as with a prefix; or correct a paper in its own table"
-                staged.refuse(source, f"{causes[0]}{more}. {remedy}")
+                edit = "if it is an edit, add --force" if source in keys.edits else "correct a paper in its own table"
+                staged.refuse(source, f"{causes[0]}{more}. Give this table ids of its own, as with a prefix; or {edit}")
                 unmixed[source] = keys.mixed[source]
 
 
@@ -116,6 +124,10 @@ class _Key:
         rows = [row for row in rows if row["same_as"] or row["has_fields"]]
         for row in rows:
             self._retract(row)
+            if not row["same_as"] and self._paper and self._was_document and self._is_edit(row):
+                self._keys.edits[row["source"]].append(
+                    self._clash(row, self._paper) if differ(row, self._paper) else ""
+                )
         with_document = {row["source"] for row in rows if not row["same_as"]}
         for row in rows:
             if not row["same_as"]:
@@ -196,11 +208,14 @@ class _Key:
         # The first reader mixed the papers of two tables, so its copies vouch only where they stand alone.
         return row["source"].table in origins or (bool(origins) and origins <= self._origins[row["source"]].own)
 
+    def _clash(self, row: Row, rival: Row) -> str:
+        other = rival.get("source")
+        place = f"line {rival['line']} of {other.path}" if other else f"the graph, from {rival['source_file']}"
+        return f"the id {self._name!r} is {_describe(row)} in line {row['line']}, but {_describe(rival)} in {place}"
+
     def _refuse(self, row: Row, rival: Row) -> None:
         source, other = row["source"], rival.get("source")
-        place = f"line {rival['line']} of {other.path}" if other else f"the graph, from {rival['source_file']}"
-        cause = f"the id {self._name!r} is {_describe(row)} in line {row['line']}, but {_describe(rival)} in {place}"
-        self._keys.conflicts[source].append((None if other == source else other, cause))
+        self._keys.conflicts[source].append((None if other == source else other, self._clash(row, rival)))
         if not other and source.name in origins_of(rival):
             self._keys.mixed[source].append(rival["id"])
 
