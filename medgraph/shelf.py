@@ -10,7 +10,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +76,10 @@ class Shelf:
         self._folder.mkdir(exist_ok=True)
         with self._lock:
             yield
+
+    def reading(self) -> AbstractContextManager[object]:
+        """So that a training which ends just now does not remove a model's files. It changes nothing."""
+        return nullcontext() if self._store.is_read_only else self._lock
 
     @contextmanager
     def replacing(self, description: Row) -> Iterator[Path]:

@@ -3,7 +3,6 @@
 import os
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -158,17 +157,17 @@ class Classifiers(Base):
     def _predictor(self, name: str, entries: Sequence["Entry"] = ()) -> "Predictor":
         from medgraph.classifying import Predictor, Saved
 
-        shelf, read_only = Shelf(self._store), self._store.is_read_only
+        shelf = Shelf(self._store)
         description = shelf.describe(name)
 
         def load() -> Saved:
-            with nullcontext() if read_only else shelf.locked():  # or a training that ends now would remove the files
+            with shelf.reading():
                 latest = shelf.describe(name)
                 return Saved.load(self._store, latest, shelf.model_folder(latest))
 
         saved = self._kept(f"classifier {name}", description["model"], load)
         texts = entries and all({"title", "abstract"} & entry.fields.keys() for entry in entries)
-        if read_only and texts and not self._connection.is_up:
+        if self._store.is_read_only and texts and not self._connection.is_up:
             log.info(
                 "The workspace is read-only and its Neo4j is not running, so documents are read as they are given."
             )
