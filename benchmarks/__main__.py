@@ -8,9 +8,9 @@ from pathlib import Path
 
 from benchmarks import classifying, faults, interfaces, learning, loading, pages, quality, scale, serving, spreading
 from benchmarks.common import Inputs, report
-from medgraph.embed.encoder import best_device
-from medgraph.graph.server import Server
-from medgraph.parallel import cores
+from medgraph.common.parallel import cores
+from medgraph.embed.device import best_device
+from medgraph.graph.server.control import Server
 
 BENCHMARKS = {
     function.__name__: function

@@ -15,11 +15,13 @@ from pathlib import Path
 
 import psutil
 
-from medgraph import Workspace, demo, embedding
+from medgraph import Workspace
 from medgraph.embed import offline, training
 from medgraph.embed.settings import Settings
 from medgraph.graph.connection import Connection
-from medgraph.graph.server import Server
+from medgraph.graph.server.control import Server
+from medgraph.services import demo
+from medgraph.services.export import training_graph
 
 MEDGRAPH = [sys.executable, "-m", "medgraph"]
 
@@ -113,11 +115,11 @@ class Inputs:
         settle()
         return workspace
 
-    def data(self, workspace: Workspace) -> training.Data:
+    def data(self, workspace: Workspace) -> training.TrainingData:
         """A workspace's graph with its text vectors."""
         (folder := self.scratch / "export").mkdir(exist_ok=True)
-        triples = embedding.export_to(database(workspace), Settings(), folder).triples
-        data = offline.with_text(triples, folder, Settings(), workspace.folder / "texts")
+        triples = training_graph(database(workspace), Settings(), folder).triples
+        data = offline.encode_texts(triples, folder, Settings(), workspace.folder / "texts")
         settle()
         return data
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.common import Inputs, report
 from medgraph import Workspace
-from medgraph.graph.server import Server
+from medgraph.graph.server.control import Server
 from tests import faults as harness
 
 ROUNDS = 1

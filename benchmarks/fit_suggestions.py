@@ -11,11 +11,11 @@ import torch
 from benchmarks.common import Inputs
 from benchmarks.quality import hide_citations, hide_indexing
 from medgraph import Workspace
+from medgraph.common.files import write_json
+from medgraph.common.triples import Links
 from medgraph.embed import training
 from medgraph.embed.settings import Settings
 from medgraph.embed.suggestions import TARGETS, WEIGHTS, Ranker
-from medgraph.files import write_json
-from medgraph.triples import Links
 
 DEV_SEED = 101
 RIDGE = 0.001
@@ -33,16 +33,16 @@ def fit(ranker: Ranker, relation: str, hidden: Links) -> dict[str, float]:
         linked = np.append(known[1, known[0] == head], head) - start
         barred[position, linked[(linked >= 0) & (linked < barred.shape[1])]] = True
     weights = torch.zeros(features.shape[1], requires_grad=True)
-    optimiser = torch.optim.LBFGS([weights], max_iter=80, line_search_fn="strong_wolfe")
+    optimizer = torch.optim.LBFGS([weights], max_iter=80, line_search_fn="strong_wolfe")
 
     def loss() -> torch.Tensor:
-        optimiser.zero_grad()
-        chances = (weights @ features).masked_fill(barred, -1e9).log_softmax(1)
-        value = RIDGE * weights.square().sum() - chances[which, hidden[1] - start].mean()
+        optimizer.zero_grad()
+        probabilities = (weights @ features).masked_fill(barred, -1e9).log_softmax(1)
+        value = RIDGE * weights.square().sum() - probabilities[which, hidden[1] - start].mean()
         value.backward()
         return value
 
-    optimiser.step(loss)
+    optimizer.step(loss)
     return {feature: round(weight, 3) for feature, weight in zip(rows[0], weights.tolist(), strict=True)}
 
 

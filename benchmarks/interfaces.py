@@ -19,7 +19,7 @@ from benchmarks.classifying import by_being_reviews
 from benchmarks.common import MEDGRAPH, Inputs, process, report, settle, timed
 from benchmarks.pages import sample, workspaces
 from medgraph import Workspace, cli
-from medgraph.graph.server import Server
+from medgraph.graph.server.control import Server
 from tests.browser import serving
 from tests.fixtures import article, article_set
 from tests.nlm_server import NlmServer
@@ -69,6 +69,7 @@ def _finding(it: Workspace) -> Iterator[Job]:
 
 def _browsing(it: Workspace) -> Iterator[Job]:
     yield Job("overview", None, lambda _: it.overview())
+    yield Job("most_cited", None, lambda _: it.most_cited())
     yield Job("paper", None, lambda row: it.paper(row["id"]))
     yield Job("papers", None, lambda row: it.papers(row["id"]))
     yield Job("mentions", None, lambda row: it.mentions(row["title"]))
@@ -155,6 +156,20 @@ def _embedding(it: Workspace, scratch: Path) -> Iterator[Job]:
     yield Job("embed --import", lambda _: ["embed", "--import", out], lambda _: it.import_run(out), slow=True)
 
 
+def _removing(it: Workspace) -> Iterator[Job]:
+    def trained(_) -> str:
+        return it.train("gone", by_being_reviews(it)[:50])["name"]
+
+    yield Job("remove papers", lambda row: ["remove", "papers", row["id"]], lambda row: it.remove_papers(row["id"]))
+    yield Job(
+        "remove classifier",
+        lambda name: ["remove", "classifier", name],
+        lambda name: it.remove_classifier(name),
+        True,
+        trained,
+    )
+
+
 def _upkeep(it: Workspace, scratch: Path) -> Iterator[Job]:
     """A backup and a restore are of a stopped server. A running one adds a stop and a start."""
     file = scratch / "backup.zip"
@@ -182,7 +197,7 @@ def _time(job: Job, it: Workspace, rows: Iterator[dict]) -> dict[str, float]:
 def _check_coverage(jobs: list[Job]) -> None:
     commands = {
         f"{name} {own}".removesuffix(" NAME").strip()
-        for name, command in get_command(cli.app).commands.items()
+        for name, command in get_command(cli.application()).commands.items()
         for own in getattr(command, "commands", [""])
     }
     methods = {name for name, _ in inspect.getmembers(Workspace, inspect.isfunction) if not name.startswith("_")}
@@ -213,7 +228,7 @@ def interfaces(inputs: Inputs) -> None:
             it.db_restore(scratch / "backup.zip")
             rows = itertools.cycle(sample(it, 500))
             jobs = [*_finding(it), *_browsing(it), *_classifying(it, scratch), *_embedding(it, scratch)]
-            jobs += [*_loading(it, scratch, nlm, inputs.need("mesh")), *_upkeep(it, scratch)]
+            jobs += [*_loading(it, scratch, nlm, inputs.need("mesh")), *_removing(it), *_upkeep(it, scratch)]
             _check_coverage(jobs)
             report("interfaces", papers=papers, job="app", command=timed(lambda: _until_served(folder)))
             paths = {"EUTILS": "", "PUBMED": "/pubmed", "MESH": "/mesh"}

@@ -14,13 +14,15 @@ import psutil
 import pyarrow as pa
 
 from benchmarks.common import Inputs, database, report, settle
-from medgraph import arrays
+from medgraph.common import arrays
+from medgraph.common.triples import TYPES, Triples
 from medgraph.embed import evaluation, training
-from medgraph.embed.encoder import Encoder, best_device
+from medgraph.embed.device import best_device
 from medgraph.embed.interactions import INTERACTIONS
 from medgraph.embed.settings import NETWORKS, Settings
+from medgraph.embed.text.encoder import Encoder
 from medgraph.graph import export
-from medgraph.triples import RELATIONS, TYPES, Triples
+from medgraph.schema import RELATION_ROWS, RELATIONS
 
 ABSTRACTS = (
     "MATCH (p:Paper) WHERE p.abstract IS NOT NULL RETURN p.title + ' ' + p.abstract AS text ORDER BY p.title LIMIT $n"
@@ -46,13 +48,13 @@ def encode(inputs: Inputs) -> None:
 
 def _rate(triples: Triples, dimension: int, settings: Settings) -> float:
     """Triples a second through the product's training call, from random vectors."""
-    from medgraph.embed import sparse
+    from medgraph.embed.kge import trainer
 
     nodes = np.random.default_rng(0).standard_normal((triples.nodes, dimension), np.float32)
     nodes /= dimension**0.5
-    relations = INTERACTIONS[settings.model].identity(len(RELATIONS), dimension)
+    relations = INTERACTIONS[settings.model].identity(RELATION_ROWS, dimension)
     start = time.perf_counter()
-    return sparse.train(triples, nodes, relations, settings, best_device()) / (time.perf_counter() - start)
+    return trainer.train(triples, nodes, relations, settings, best_device()) / (time.perf_counter() - start)
 
 
 def _peer(*arguments: object) -> float:
@@ -93,8 +95,8 @@ def _whole_run(nodes: int, folder: Path) -> dict[str, float]:
 
     _rate(synthetic(1000), 384, Settings(epochs=1))
     triples, runtime = synthetic(nodes), psutil.Process().memory_info().rss
-    text = arrays.unit(np.random.default_rng(0).standard_normal((triples.with_text, 384), np.float32))
-    run = training.train(training.Data(triples, text, np.zeros(len(text), np.uint64)), Settings(epochs=1))
+    text = arrays.normalize(np.random.default_rng(0).standard_normal((triples.text_nodes, 384), np.float32))
+    run = training.train(training.TrainingData(triples, text, np.zeros(len(text), np.uint64)), Settings(epochs=1))
     run.save(folder)
     shutil.rmtree(folder)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024

@@ -6,7 +6,8 @@ import numpy as np
 
 from benchmarks.classifying import embedded
 from benchmarks.common import Inputs, report, settle, timed
-from medgraph import Workspace, arrays
+from medgraph import Workspace
+from medgraph.common import arrays
 from tests.browser import browsing, serving, settled
 
 VISITS = 20
@@ -79,7 +80,7 @@ def neighbours(inputs: Inputs) -> None:
         settle()
         for by, table in (("text", run.text_embedding), ("graph", run.graph_embedding)):
             span = run.triples.span("paper")
-            vectors, seconds, shares = arrays.unit(table[span]), [], []
+            vectors, seconds, shares = arrays.normalize(table[span]), [], []
             seeds = run.triples.rows_of([row["id"] for row in rows], "paper") - span.start
             for row, exact in zip(rows, arrays.nearest(vectors[seeds], vectors, 11)[0], strict=True):
                 found = []

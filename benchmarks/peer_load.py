@@ -59,7 +59,7 @@ def main(method, home, *files):
         return
     import neo4j
 
-    from medgraph.graph.server import Server
+    from medgraph.graph.server.control import Server
 
     address = Server(Path(home)).start()
     auth = address.username, address.password

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from medgraph.triples import RELATIONS, Triples
+from medgraph.common.triples import Triples
+from medgraph.schema import NODE_TYPES, RELATIONS
 
 
 def biggraph(folder: Path, dimension: int, negatives: int, batch_size: int) -> float:
@@ -18,17 +19,16 @@ def biggraph(folder: Path, dimension: int, negatives: int, batch_size: int) -> f
     from torchbiggraph.config import parse_config
     from torchbiggraph.train import train
 
-    from medgraph.parallel import cores
+    from medgraph.common.parallel import cores
 
     triples, data = Triples.load(folder), folder / f"biggraph-{batch_size}"
     data.mkdir()
-    kinds = {"term": ("descriptor", "supplement"), "work": ("paper", "work"), "author": ("author",)}
-    kinds |= {"journal": ("journal",), "year": ("year",)}
-    kind_of = {name: kind for kind, names in kinds.items() for name in names}
-    spans = {kind: triples.span(*names) for kind, names in kinds.items()}
+    labels = dict.fromkeys(node.label for node in NODE_TYPES.values())
+    kinds = {label: [node for node in NODE_TYPES.values() if node.label == label] for label in labels}
+    spans = {kind: triples.span_of(nodes) for kind, nodes in kinds.items()}
     for kind, span in spans.items():
         (data / f"entity_count_{kind}_0.txt").write_text(f"{span.stop - span.start}\n")
-    ends = {name: (kind_of[heads[0]], kind_of[tails[0]]) for name, (heads, tails) in RELATIONS.items()}
+    ends = {name: (relation.head.label, relation.tail.label) for name, relation in RELATIONS.items()}
     with h5py.File(data / "edges_0_0.h5", "w") as file:
         file.attrs["format_version"] = 1
         for side, name in enumerate(("lhs", "rhs")):
@@ -92,15 +92,15 @@ def pyg(folder: Path, dimension: int, negatives: int, batch_size: int) -> float:
 
     triples, device = Triples.load(folder), "cuda" if torch.cuda.is_available() else "cpu"
     model = TransE(triples.nodes, len(RELATIONS), dimension, p_norm=2, sparse=True).to(device)
-    optimiser = torch.optim.Adagrad(model.parameters())
+    optimizer = torch.optim.Adagrad(model.parameters())
     links = torch.from_numpy(triples.links["CITES"]).long().to(device)
     start = time.perf_counter()
     for _ in range(20):
         heads, tails = links[:, torch.randint(links.shape[1], (batch_size,), device=device)]
-        optimiser.zero_grad()
+        optimizer.zero_grad()
         loss = model.loss(heads, torch.zeros_like(heads), tails)
         loss.backward()
-        optimiser.step()
+        optimizer.step()
         loss.item()
     return 20 * batch_size / (time.perf_counter() - start)
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.common import Inputs, report
+from medgraph.common.triples import Links, Triples
 from medgraph.embed import evaluation, training
 from medgraph.embed.settings import MODELS, Settings
 from medgraph.embed.suggestions import TARGETS, Ranker
-from medgraph.triples import Links, Triples
 
 TEST_SEEDS = (1, 2, 3)
 
@@ -75,8 +75,8 @@ def indexing(inputs: Inputs) -> None:
             votes = ranker.features(relation, head)["votes of similar texts"]
             for method, scores in (("suggest", ranker.scores(relation, head)), ("nearest_texts", votes)):
                 right[method] += int(np.isin(np.argsort(-scores)[:10] + start, tails[heads == head]).sum())
-        chances = len(np.unique(heads)) * (10 if relation == "mesh" else 1)
-        report("indexing", relation=relation, **{method: count / chances for method, count in right.items()})
+        probabilities = len(np.unique(heads)) * (10 if relation == "mesh" else 1)
+        report("indexing", relation=relation, **{method: count / probabilities for method, count in right.items()})
 
 
 def placement(inputs: Inputs) -> None:

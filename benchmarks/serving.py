@@ -6,9 +6,11 @@ import numpy as np
 from lxml import etree
 
 from benchmarks.common import MEDGRAPH, Inputs, database, process, report, settle, timed
-from medgraph import Workspace, arrays
-from medgraph.graph import export, vectors
+from medgraph import Workspace
+from medgraph.common import arrays
+from medgraph.graph import export, vector_index, vectors
 from medgraph.ingest.source import expand
+from medgraph.schema import PAPER_LINKS
 
 A_RECORD_A_TRIPLE = (
     "MATCH (a)-[r]->(b) RETURN coalesce(a.id, a.ui), type(r), coalesce(b.id, b.ui, b.nlm_id, b.year, b.name)"
@@ -29,7 +31,10 @@ def triples_out(inputs: Inputs) -> None:
     peer = min(timed(records) for _ in range(2))
     found = export.export(graph)
     size, papers = found.triples.size, found.ids[found.triples.span("paper")]
-    links = min(timed(lambda: list(export.links_of(graph, "export_paper_links", papers))) for _ in range(3))
+    links = min(
+        timed(lambda: list(export.links_of(graph, [link.name for link in PAPER_LINKS.values()], papers)))
+        for _ in range(3)
+    )
     rates = {"first_per_s": size / ours[0], "medgraph_per_s": size / min(ours), "records_per_s": size / peer}
     report("triples_out", triples=size, **rates, ratio=peer / min(ours), ratio_without_node_keys=peer / links)
 
@@ -42,13 +47,13 @@ def write_back(inputs: Inputs) -> None:
             workspace.load(*inputs.nlm_files)
             graph = database(workspace)
             triples = export.export(graph).triples
-            table = arrays.unit(np.random.default_rng(0).standard_normal((triples.with_text, 384), np.float32))
+            table = arrays.normalize(np.random.default_rng(0).standard_normal((triples.text_nodes, 384), np.float32))
             papers = np.arange(triples.nodes)[triples.span("paper")]
             settle()
             if method == "medgraph":
                 flags = np.isin(np.arange(triples.nodes), papers)
                 seconds[method] = timed(lambda: vectors.write(graph, "x", triples, table, table, flags))  # noqa: B023
-                seconds["indexes"] = timed(lambda: vectors.build_indexes(graph, 384))  # noqa: B023
+                seconds["indexes"] = timed(lambda: vector_index.build_indexes(graph, 384))  # noqa: B023
             else:
                 seconds[method] = timed(lambda: _set_from_lists(graph, triples, papers, table))  # noqa: B023
     rates = {f"{method}_per_s": 2 * len(papers) / seconds[method] for method in ("medgraph", "lists")}

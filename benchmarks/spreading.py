@@ -13,14 +13,16 @@ import psutil
 import pyarrow as pa
 
 from benchmarks.common import MEDGRAPH, Inputs, report, settle
-from medgraph.arrays import unit
+from medgraph.common.arrays import normalize
+from medgraph.common.files import write_json
+from medgraph.common.triples import TYPES, Triples, hashes, save_texts
 from medgraph.embed import evaluation
-from medgraph.embed.encoder import encoder_for
-from medgraph.embed.run import Run, describe
+from medgraph.embed.run import Run
+from medgraph.embed.run_files import describe
 from medgraph.embed.settings import Settings
-from medgraph.embed.text_store import TextStore
-from medgraph.files import write_json
-from medgraph.triples import RELATIONS, TYPES, Triples, hashes, save_texts
+from medgraph.embed.text.cache import TextCache
+from medgraph.embed.text.encoder import encoder_for
+from medgraph.schema import RELATIONS
 
 _TWO_RANKS = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2", "-m", "medgraph"]
 
@@ -82,8 +84,8 @@ def large_table(inputs: Inputs) -> None:
     counts = dict.fromkeys(TYPES, 0) | {"paper": papers, "work": nodes - papers}
     Triples(counts, pa.array(np.arange(nodes)).cast(pa.large_string()), np.zeros(papers, "i4"), links).save(folder)
     save_texts(folder, [texts := [*map(str, range(papers))]])
-    TextStore(folder / "texts", encoder_for(Settings.encoder)).add(
-        hashes(texts), unit(random.normal(size=(papers, 384)))
+    TextCache(folder / "texts", encoder_for(Settings.encoder)).add(
+        hashes(texts), normalize(random.normal(size=(papers, 384)))
     )
     write_json(folder / "export.json", {"settings": asdict(Settings(epochs=1))})
     for way, command in {"one process": MEDGRAPH, "two ranks": _TWO_RANKS, "from disk": MEDGRAPH}.items():

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 from isal import igzip
 
-from medgraph.arrays import unit
-from medgraph.embed.encoder import encoder_for
+from medgraph.common.arrays import normalize
+from medgraph.common.triples import hashes
 from medgraph.embed.settings import Settings
-from medgraph.embed.text_store import TextStore
-from medgraph.triples import hashes
+from medgraph.embed.text.cache import TextCache
+from medgraph.embed.text.encoder import encoder_for
 
 A_FILE = 25_000
 A_TOPIC = 500  # papers
@@ -99,12 +99,12 @@ def _records(numbers: np.ndarray, papers: int, words: np.ndarray) -> list[str]:
 
 def stand_in_vectors(files: list[Path], texts: Path, dimension: int = 384) -> None:
     """Fill a workspace's text store, so that `embed` encodes nothing. No encoder made these vectors."""
-    store, random = TextStore(texts, encoder_for(Settings.encoder)), np.random.default_rng(0)
+    store, random = TextCache(texts, encoder_for(Settings.encoder)), np.random.default_rng(0)
     axes, centres = random.standard_normal((_LATENT, dimension), "f4"), random.standard_normal((10_000, _LATENT), "f4")
 
     def add(own: list[str], topics: np.ndarray) -> None:
         latent = centres[topics % len(centres)] + 0.7 * random.standard_normal((len(own), _LATENT), "f4")
-        store.add(hashes(own), unit(latent @ axes + 2 * random.standard_normal((len(own), dimension), "f4")))
+        store.add(hashes(own), normalize(latent @ axes + 2 * random.standard_normal((len(own), dimension), "f4")))
 
     add([f"Term {number}" for number in range(_DESCRIPTORS)], np.arange(_DESCRIPTORS))
     for file in files:

@@ -6,41 +6,40 @@ import pickle
 import re
 import tempfile
 from array import array
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from itertools import zip_longest
 from pathlib import Path
 from typing import IO, Any
 
-from medgraph.files import replacing
-from medgraph.identifiers import document_id
-from medgraph.names import inverted
+from medgraph.common.data_frames import plain_rows
+from medgraph.common.files import atomic_write
+from medgraph.common.identifiers import document_id
+from medgraph.common.names import inverted
+from medgraph.results import SCORE, AnyRow
 
-Row = Mapping[str, Any]
-
-SCORE = "score "  # before a label, in a header
 _FORMULA = re.compile(r"'*\s*[-=+@]")
 _GIVEN = "given labels"
 
 
-def to_csv(rows: Iterable[Row], header: bool = True) -> str:
+def to_csv(rows: Iterable[AnyRow], header: bool = True) -> str:
     """A prediction's scores get a column each. A cell that a spreadsheet would run as a formula is quoted with '."""
-    flat, text = [_flat(row) for row in rows], io.StringIO()
+    flat, text = [_flat(row) for row in plain_rows(rows)], io.StringIO()
     _write(text, _columns(map(tuple, flat)), flat, header and bool(flat))
     return text.getvalue()
 
 
-def save_csv(rows: Iterable[Row], target: Path, priority: Callable[[Any], float] | None = None) -> None:
+def save_csv(rows: Iterable[AnyRow], target: Path, priority: Callable[[Any], float] | None = None) -> None:
     """As `to_csv`, for more rows than memory holds: the highest `priority` first, or else in their order."""
     layouts: dict[tuple[str, ...], None] = {}
     offsets, priorities = array("q"), array("d")
-    with replacing(target) as partial, tempfile.TemporaryFile(dir=partial.parent) as spool:
+    with atomic_write(target) as partial, tempfile.TemporaryFile(dir=partial.parent) as spool:
         for row in rows:
             offsets.append(spool.tell())
             priorities.append(priority(row) if priority else 0)
             pickle.dump(flat := _flat(row), spool)
             layouts[tuple(flat)] = None
 
-        def read(place: int) -> Row:
+        def read(place: int) -> AnyRow:
             spool.seek(offsets[place])
             return dict(pickle.load(spool))
 
@@ -49,14 +48,14 @@ def save_csv(rows: Iterable[Row], target: Path, priority: Callable[[Any], float]
             _write(file, _columns(layouts), map(read, order), bool(order))
 
 
-def to_ris(papers: Iterable[Row]) -> str:
+def to_ris(papers: Iterable[AnyRow]) -> str:
     """Of rows from `Workspace.papers`. A prediction's labels, if the row has them, become a note."""
     lines = []
-    for paper in papers:
-        pmid = paper.get("pmid")
+    for paper in plain_rows(papers):
+        pmid, year = (int(paper[name]) if paper.get(name) else None for name in ("pmid", "year"))  # pandas has floats
         fields = [("TY", "JOUR"), ("TI", None if paper.get("untitled") else paper.get("title"))]
         fields += [("AU", inverted(*author)) for author in _authors(paper)]
-        fields += [("PY", paper.get("year")), ("JO", paper.get("journal")), ("AB", paper.get("abstract"))]
+        fields += [("PY", year), ("JO", paper.get("journal")), ("AB", paper.get("abstract"))]
         fields += [
             ("DO", paper.get("doi")),
             ("AN", pmid),
@@ -75,24 +74,26 @@ def plain(value: Any) -> Any:
     return value.get("name") or value.get("id") or str(value) if isinstance(value, dict) else value
 
 
-def _authors(paper: Row) -> list[tuple[str, str | None]]:
+def _authors(paper: AnyRow) -> list[tuple[str, str | None]]:
     return list(zip_longest(paper.get("authors", ()), paper.get("last_names", ())))
 
 
-def _flat(row: Row) -> dict[str, Any]:
+def _flat(row: AnyRow) -> dict[str, Any]:
     cells = dict(row)
     if cells.pop("last_names", None) is not None:  # surname first where a reader could not tell it
-        cells["authors"] = [own[0] if inverted(*own) == inverted(own[0]) else inverted(*own) for own in _authors(row)]
+        cells["authors"] = [
+            author[0] if inverted(*author) == inverted(author[0]) else inverted(*author) for author in _authors(row)
+        ]
     if not isinstance(cells.get("scores"), dict):
         return {name: plain(value) for name, value in cells.items()}
     scores, given = cells.pop("scores"), cells.pop("columns", {})
     if cells.pop("untitled", False):
         cells["title"], cells["excerpt"] = None, cells["title"]
-    cells |= {SCORE + label: chance for label, chance in scores.items()}
+    cells |= {SCORE + label: score for label, score in scores.items()}
     return {name: plain(value) for name, value in _with_given(cells, given).items()}
 
 
-def _with_given(cells: dict[str, Any], given: Row) -> dict[str, Any]:
+def _with_given(cells: dict[str, Any], given: AnyRow) -> dict[str, Any]:
     """A table's own columns beside a prediction. Those of an earlier prediction give way."""
     for name, cell in given.items():
         if re.sub(r"[\W_]", "", name.lower()) in ("label", "labels"):
@@ -114,7 +115,7 @@ def _columns(layouts: Iterable[tuple[str, ...]]) -> list[str]:
     return columns
 
 
-def _write(file: IO[str], columns: list[str], rows: Iterable[Row], header: bool) -> None:
+def _write(file: IO[str], columns: list[str], rows: Iterable[AnyRow], header: bool) -> None:
     writer = csv.writer(file)
     writer.writerows([map(_inert, columns)] * header)
     writer.writerows((_inert(row.get(name)) for name in columns) for row in rows)

@@ -27,6 +27,10 @@ class PartialError(InputError):
         self.report = report
 
 
+class LoadError(PartialError):
+    """Some files could not be read. The others were loaded, as `report` says."""
+
+
 class DatabaseError(MedgraphError):
     """Neo4j cannot be reached, or refused the work."""
 
@@ -47,7 +51,12 @@ def choose(kind: str, name: str, choices: Collection[str]) -> str:
     raise InputError(f"Unknown {kind} {name!r}. Choose from: {', '.join(choices)}.")
 
 
-def some(values: Iterable[object], most: int = 10) -> str:
+def listing(values: Iterable[object], most: int = 10) -> str:
     """List values in a message, cut short when there are many."""
     texts = [str(value) for value in values]
     return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
+def words_of(given: str | Iterable[str]) -> list[str]:
+    """The names in an option that takes several: a list, or text with commas or spaces between them."""
+    return (given if isinstance(given, str) else " ".join(given)).replace(",", " ").split()

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 
 log = logging.getLogger("medgraph")
 
+Advance = Callable[[int], object]  # takes the number of units that have just been done
 Listener = Callable[[str, float | None], object]  # the step, and the share of it that is done if that is known
 _listener: ContextVar[Listener] = ContextVar("listener", default=lambda *_: None)
 
@@ -22,7 +23,7 @@ def listening(listener: Listener) -> Iterator[None]:
 
 
 @contextmanager
-def progress(what: str, total: float | None, unit: str, quiet: bool = False) -> Iterator[Callable[[int], object]]:
+def progress(what: str, total: float | None, unit: str, quiet: bool = False) -> Iterator[Advance]:
     """Yield a function that advances the bar by a number of units."""
     from tqdm import tqdm
 

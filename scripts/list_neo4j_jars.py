@@ -27,7 +27,7 @@ def main(version: str) -> None:
             classifier = jar.stem.removeprefix(f"{artifact}-{release}").lstrip("-")
             digest = hashlib.sha256(jar.read_bytes()).hexdigest()
             lines.append(f"{'.'.join(group)}:{artifact}:{release}:{classifier} {digest}\n")
-    (Path(__file__).parents[1] / "medgraph/graph/neo4j-jars.txt").write_text("".join(lines))
+    (Path(__file__).parents[1] / "medgraph/graph/server/neo4j-jars.txt").write_text("".join(lines))
 
 
 if __name__ == "__main__":

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from medgraph import Workspace
-from medgraph.graph import vectors
+from medgraph.graph import vector_index
 from medgraph.graph.database import Database
-from medgraph.graph.server import Server
+from medgraph.graph.server.control import Server
 from tests.fixtures import ODD, article, article_set, descriptor_set, labelled, supplement_set, topic_article, write
 from tests.nlm_server import NlmServer
 
@@ -46,7 +46,7 @@ def address(tmp_path_factory):
 
 def wipe(address):
     with Database(address) as database:
-        vectors.drop_indexes(database)
+        vector_index.drop_indexes(database)
         with database.session() as session:
             session.run("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS").consume()
 

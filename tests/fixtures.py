@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-from medgraph.ingest import formats
+from medgraph.ingest import readers
 from medgraph.ingest.source import Source
 
 # UI: name, tree numbers, entry terms. Stroke lies in two branches, and Lacunar under one of them alone.
@@ -140,7 +140,7 @@ def write(folder, name, content):
 
 
 def read(path, table="papers"):
-    parsed = [job() for job in formats.jobs(Source.of(path))]
+    parsed = [job() for job in readers.jobs(Source.of(path))]
     return [row for part in parsed if table in part.tables for row in part.tables[table].to_pylist()]
 
 

@@ -46,7 +46,7 @@ def test_a_server_that_could_not_write_is_restarted(own):
     workspace = own()
     workspace.db_start()
     workspace.query("CREATE (:Note {n: 1})", write=True)
-    psutil.Process(workspace._database().address.pid).rlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+    psutil.Process(workspace._context.database().address.pid).rlimit(resource.RLIMIT_FSIZE, (4096, 4096))
     with pytest.raises(DatabaseError, match="its disk is full"):
         workspace.query("CREATE (:Note {n: 2})", write=True)
     workspace.query("CREATE (:Note {n: 3})", write=True)
@@ -55,7 +55,7 @@ def test_a_server_that_could_not_write_is_restarted(own):
 
 def test_two_workspaces_take_turns_on_one_database(workspace, topic_files, tmp_path):
     other = tmp_path / "other"
-    with workspace._writing():
+    with workspace._context.writing():
         waiting = faults.start(other, ["load", topic_files])
         assert "Waiting for another workspace" in waiting.stderr.readline()
         assert cli("embed", "-w", tmp_path / "third").returncode == 75

@@ -2,7 +2,7 @@
 
 import pytest
 
-from medgraph import demo
+from medgraph.services import demo
 from tests.fixtures import column
 
 pytestmark = pytest.mark.real_data

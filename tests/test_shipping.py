@@ -27,7 +27,7 @@ def test_the_wheel_has_every_file_of_the_package(tmp_path):
 
 def test_compose_runs_the_same_neo4j_on_loopback_with_no_default_password():
     compose = (ROOT / "docker-compose.yml").read_text()
-    version = re.search(r"org\.neo4j:neo4j:([\d.]+)", (ROOT / "medgraph/graph/neo4j-jars.txt").read_text())[1]
+    version = re.search(r"org\.neo4j:neo4j:([\d.]+)", (ROOT / "medgraph/graph/server/neo4j-jars.txt").read_text())[1]
     assert f"image: neo4j:{version}-community" in compose
     assert set(re.findall(r"- (.*):\d+:\d+$|- ()\d+:\d+$", compose, re.M)) == {("127.0.0.1", "")}
     assert set(re.findall(r"\$\{NEO4J_PASSWORD(..)", compose)) == {":?"}

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from medgraph.app import ui
-from medgraph.app.ui import Row
+from medgraph.results import AnyRow, Row
 
 BLUE = "#2a7cc4"
 _PLACE: Row = {
@@ -29,7 +29,7 @@ _PAGES = {
 _LEGEND = {"orient": "bottom", "title": None}
 
 
-def by_year(years: Sequence[Row], height: int = 220) -> None:
+def by_year(years: Sequence[AnyRow], height: int = 220) -> None:
     if not years:
         return
     counts = {row["year"]: row["papers"] for row in years}
@@ -44,7 +44,7 @@ def by_year(years: Sequence[Row], height: int = 220) -> None:
     st.vega_lite_chart(frame, {"mark": {"type": "bar", "color": BLUE}, "encoding": encoding}, height=height)
 
 
-def recall(curve: Sequence[Row]) -> None:
+def recall(curve: Sequence[AnyRow]) -> None:
     percent = {"type": "quantitative", "axis": {"format": "%"}, "scale": {"domain": [0, 1]}}
     encoding = {
         "x": {"field": "share_read", "title": "Papers read", **percent},
@@ -83,7 +83,7 @@ def scatter(points: pd.DataFrame, colour: str, key: str) -> pd.DataFrame:
     return points[points["x"].between(*sorted(area["x"])) & points["y"].between(*sorted(area["y"]))]
 
 
-def network(nodes: Sequence[Row], links: Sequence[Sequence[int]], key: str) -> None:
+def network(nodes: Sequence[AnyRow], links: Sequence[Sequence[int]], key: str) -> None:
     """Nodes have a `kind`, `key` and `name`, and links are pairs of their positions. A click opens a node's page."""
     import networkx
 
@@ -104,7 +104,11 @@ def network(nodes: Sequence[Row], links: Sequence[Sequence[int]], key: str) -> N
     ]
     rows += [{"x": rows[a]["x"], "y": rows[a]["y"], "x2": rows[b]["x"], "y2": rows[b]["y"]} for a, b in links]
     kinds = [kind for kind in _KINDS if any(node["kind"] == kind for node in nodes)]
-    colours = {"field": "kind", "scale": {"domain": kinds, "range": [_KINDS[it] for it in kinds]}, "legend": _LEGEND}
+    colours = {
+        "field": "kind",
+        "scale": {"domain": kinds, "range": [_KINDS[kind] for kind in kinds]},
+        "legend": _LEGEND,
+    }
     only_nodes = [{"filter": "isValid(datum.kind)"}]
     layers = [
         {
@@ -132,7 +136,8 @@ def network(nodes: Sequence[Row], links: Sequence[Sequence[int]], key: str) -> N
         },
     ]
     padded = {
-        axis: own | {"scale": own["scale"] | {"padding": 60 if axis == "x" else 28}} for axis, own in _PLACE.items()
+        axis: channel | {"scale": channel["scale"] | {"padding": 60 if axis == "x" else 28}}
+        for axis, channel in _PLACE.items()
     }
     spec = {"encoding": padded, "layer": layers[: 2 + (len(nodes) <= 100)]}
     event: Any = st.vega_lite_chart(

@@ -4,13 +4,13 @@ import streamlit as st
 
 from medgraph.app import markup as m
 from medgraph.app import ui
-from medgraph.app.ui import Row
+from medgraph.results import AnyRow
 
 _LISTED = 500  # of the latest decisions
 state = st.session_state
 
 
-def label(about: Row) -> None:
+def label(about: AnyRow) -> None:
     workspace, name = ui.workspace(), about["name"]
     given = {row["id"]: row["labels"] for row in workspace.labels(name)}
     orders = {"likeliest": f"Likeliest “{about.get('sought')}”"} if "sought" in about else {}
@@ -37,7 +37,7 @@ def label(about: Row) -> None:
         _list(name, given)
 
 
-def _next(about: Row, order: str, given: dict[str, list[str]]) -> str | None:
+def _next(about: AnyRow, order: str, given: dict[str, list[str]]) -> str | None:
     version, queue = (about["name"], about["model"], order), state.get("queue", (None, []))
     if queue[0] != version or all(id in given for id in queue[1]):
         with st.spinner("Finding the most useful papers"):
@@ -46,7 +46,7 @@ def _next(about: Row, order: str, given: dict[str, list[str]]) -> str | None:
     return next((id for id in queue[1] if id not in given), None)
 
 
-def _card(about: Row, id: str) -> None:
+def _card(about: AnyRow, id: str) -> None:
     (paper,), name = ui.workspace().papers(id), about["name"]
     with st.container(border=True):
         ui.show(
@@ -72,8 +72,7 @@ def _list(name: str, given: dict[str, list[str]]) -> None:
 
 
 def _titles(ids: list[str]) -> dict[str, str | None]:
-    query = "MATCH (p:Work) WHERE p.id IN $ids AND p:Paper RETURN p.id AS id, p.title AS title"
-    return {row["id"]: row["title"] for row in ui.workspace().query(query, {"ids": ids})}
+    return {paper["id"]: paper["title"] for paper in ui.workspace().papers(ids, missing_ok=True)}
 
 
 def _save(name: str, id: str, labels: list[str]) -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from medgraph.app import charts, ui
 from medgraph.app import markup as m
-from medgraph.app.ui import Row
+from medgraph.results import AnyRow
 
 PAGE = 15
 
@@ -23,7 +23,7 @@ def skipped(key: str) -> int:
     return (int(st.session_state.get(f"page {key}", 1)) - 1) * PAGE
 
 
-def papers_of(found: Row, key: str, terms: str, authors: str, *more: object) -> None:
+def papers_of(found: AnyRow, key: str, terms: str, authors: str, *more: object) -> None:
     """`terms` and `authors` are the titles of those lists, and `more` goes under them."""
     left, right = st.columns([2, 1], gap="large")
     with left:

@@ -1,46 +1,43 @@
-"""Pieces of HTML. Whatever is not `Html` already is escaped, so users' text shows as typed."""
+"""Pieces of HTML. Whatever is not `Markup` already is escaped, so users' text shows as typed."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from html import escape
-from typing import Any
+from collections.abc import Iterable, Sequence
 from urllib.parse import urlencode
 
-Row = Mapping[str, Any]
+from markupsafe import Markup, escape
+
+from medgraph.results import AnyRow
 
 _PARAMETERS = {"paper": "id", "term": "ui", "author": "name", "journal": "id"}
 
 
-class Html(str):
-    pass
+def join(parts: Iterable[object], separator: str = "") -> Markup:
+    return Markup(separator).join(escape(part) for part in parts if part is not None and part != "")
 
 
-def join(parts: Iterable[object], separator: str = "") -> Html:
-    kept = (part for part in parts if part is not None and part != "")
-    return Html(separator.join(part if isinstance(part, Html) else escape(str(part)) for part in kept))
-
-
-def tag(name: str, *parts: object, kind: str | None = None, **attributes: str) -> Html:
-    pairs = "".join(f' {key}="{escape(value)}"' for key, value in ({"class": kind} | attributes).items() if value)
-    return Html(f"<{name}{pairs}>{join(parts)}</{name}>")
+def tag(name: str, *parts: object, kind: str | None = None, **attributes: str) -> Markup:
+    pairs = join(
+        Markup(' {}="{}"').format(key, value) for key, value in ({"class": kind} | attributes).items() if value
+    )
+    return Markup("<{0}{1}>{2}</{0}>").format(name, pairs, join(parts))
 
 
 def query(page: str, key: object) -> dict[str, str]:
     return {_PARAMETERS[page]: str(key)}
 
 
-def link(page: str, key: object, text: object, kind: str = "", title: str = "") -> Html:
+def link(page: str, key: object, text: object, kind: str = "", title: str = "") -> Markup:
     return tag("a", text, kind=f"inner {kind}", href=f"{page}?{urlencode(query(page, key))}", title=title)
 
 
-def outer(url: str, text: str) -> Html:
+def outer(url: str, text: str) -> Markup:
     return tag("a", text, href=url, target="_blank", rel="noreferrer")
 
 
-def quiet(*parts: object) -> Html:
+def quiet(*parts: object) -> Markup:
     return tag("div", join(parts, " · "), kind="quiet")
 
 
-def section(title: str, *parts: object) -> Html:
+def section(title: str, *parts: object) -> Markup:
     return join([tag("h2", title), *parts])
 
 
@@ -48,10 +45,10 @@ def count(number: int, what: str) -> str:
     return f"{number:,} {what}{'s' * (number != 1)}"
 
 
-def papers(rows: Sequence[Row], none: str = "None.") -> Html:
-    def item(row: Row) -> Html:
+def papers(rows: Sequence[AnyRow], none: str = "None.") -> Markup:
+    def item(row: AnyRow) -> Markup:
         name = row.get("title") or (f"PMID {row['pmid']}" if row.get("pmid") else row["id"])
-        flag = Html('<span class="retracted">Retracted</span> ') if row.get("retracted") else None
+        flag = Markup('<span class="retracted">Retracted</span> ') if row.get("retracted") else None
         facts = [row.get("journal"), row.get("year"), "not loaded" if row.get("loaded") is False else None]
         facts += [f"cited by {row['citations']:,}" if row.get("citations") else None, *row.get("reasons", ())]
         return tag("div", flag, link("paper", row["id"], name), quiet(*facts), kind="item")
@@ -59,15 +56,15 @@ def papers(rows: Sequence[Row], none: str = "None.") -> Html:
     return join(map(item, rows)) or quiet(none)
 
 
-def terms(rows: Sequence[Row], none: str = "None.") -> Html:
-    def chip(row: Row) -> Html:
+def terms(rows: Sequence[AnyRow], none: str = "None.") -> Markup:
+    def chip(row: AnyRow) -> Markup:
         kind, qualifiers = "chip strong" if row.get("major") else "chip", "; ".join(row.get("qualifiers", ()))
         return link("term", row["ui"], row["name"] or row["ui"], kind, qualifiers)
 
     return join(map(chip, rows)) or quiet(none)
 
 
-def bars(rows: Iterable[tuple[object, float]], form: str = "{:,}", full: float | None = None) -> Html:
+def bars(rows: Iterable[tuple[object, float]], form: str = "{:,}", full: float | None = None) -> Markup:
     rows = list(rows)
     full = full or max((value for _, value in rows), default=0) or 1
     lines = (
@@ -77,11 +74,11 @@ def bars(rows: Iterable[tuple[object, float]], form: str = "{:,}", full: float |
     return join(lines) or quiet("None.")
 
 
-def ranking(page: str, rows: Sequence[Row], key: str) -> Html:
+def ranking(page: str, rows: Sequence[AnyRow], key: str) -> Markup:
     return bars((link(page, row[key], row["name"]), row["papers"]) for row in rows)
 
 
-def highlighted(text: str, mentions: Sequence[Row]) -> Html:
+def highlighted(text: str, mentions: Sequence[AnyRow]) -> Markup:
     parts: list[object] = []
     done = 0
     for mention in mentions:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from medgraph.app import charts, ui
 from medgraph.app import markup as m
-from medgraph.app.ui import Row
+from medgraph.results import AnyRow
 
 _MEASURES = {
     "accuracy": "Accuracy",
@@ -18,7 +18,7 @@ _MEASURES = {
 }
 
 
-def report(found: Row) -> None:
+def report(found: AnyRow) -> None:
     for warning in found["warnings"]:
         st.warning(ui.literal(warning))
     scored = f"scored on {m.count(found['documents'], 'document')} ({found['scored_on']})"
@@ -39,7 +39,9 @@ def report(found: Row) -> None:
     left, right = st.columns([2, 1], gap="large")
     with left:
         ui.show(m.section("Classes"))
-        st.dataframe(pd.DataFrame(found["classes"]).rename(columns=lambda it: it.replace("_", " ")), hide_index=True)
+        st.dataframe(
+            pd.DataFrame(found["classes"]).rename(columns=lambda header: header.replace("_", " ")), hide_index=True
+        )
         if "confusion" in found:
             ui.show(m.section("Confusion"), m.quiet("A row for each true label, a column for each given one."))
             st.dataframe(pd.DataFrame(found["confusion"]).T)
@@ -51,7 +53,7 @@ def report(found: Row) -> None:
             ui.show(m.section("Weightiest sources", m.bars([*found["sources"].items()][:12], "{:.0%}")))
 
 
-def prediction(row: Row, key: str, loaded: set[str]) -> None:
+def prediction(row: AnyRow, key: str, loaded: set[str]) -> None:
     """`loaded` are the ids that have a page."""
 
     def paper(id: object, title: str) -> object:
@@ -63,11 +65,11 @@ def prediction(row: Row, key: str, loaded: set[str]) -> None:
     neighbours = (
         m.tag(
             "div",
-            paper(it["id"], it["title"]),
-            m.quiet("; ".join(it["labels"]) or "no label", it["relation"]),
+            paper(example["id"], example["title"]),
+            m.quiet("; ".join(example["labels"]) or "no label", example["relation"]),
             kind="item",
         )
-        for it in row["neighbours"]
+        for example in row["neighbours"]
     )
     with st.container(border=True):
         ui.show(m.tag("h2", paper(key, row["title"])))
@@ -83,7 +85,7 @@ def prediction(row: Row, key: str, loaded: set[str]) -> None:
             ui.show(m.quiet("Nearest examples"), *neighbours)
 
 
-def table(rows: Sequence[Row]) -> int:
+def table(rows: Sequence[AnyRow]) -> int:
     """Returns the row that the user has picked."""
     cells = [
         {"id": str(row["id"]), "title": row["title"], "labels": "; ".join(row["labels"])}

@@ -17,8 +17,7 @@ from medgraph import MedgraphError, Workspace
 from medgraph.app import markup
 from medgraph.downloads import to_csv, to_ris
 from medgraph.progress import listening
-
-Row = dict[str, Any]
+from medgraph.results import AnyRow
 
 
 @st.cache_resource(show_spinner=False)
@@ -40,8 +39,8 @@ def has_data() -> bool:
     return bool(found.get("papers") or found.get("descriptors"))
 
 
-def status() -> Row:
-    found: Row = st.session_state["status"]
+def status() -> AnyRow:
+    found: AnyRow = st.session_state["status"]
     return found
 
 
@@ -58,7 +57,9 @@ def show(*parts: object) -> None:
 def literal(text: object) -> str:
     """Text for a widget that reads Markdown. Only medgraph's own commands stay as code."""
     pieces = re.split(r"(`medgraph [\w .-]+`)", str(text))
-    return "".join(it if nth % 2 else re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", it) for nth, it in enumerate(pieces))
+    return "".join(
+        piece if nth % 2 else re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", piece) for nth, piece in enumerate(pieces)
+    )
 
 
 @contextmanager
@@ -74,7 +75,7 @@ def go(page: str, key: object) -> None:
     st.switch_page(Path(__file__).with_name("views") / f"{page}.py", query_params=markup.query(page, key))
 
 
-def downloads(rows: Sequence[Row], name: str, papers: Callable[[], Sequence[Row]] | None = None) -> None:
+def downloads(rows: Sequence[AnyRow], name: str, papers: Callable[[], Sequence[AnyRow]] | None = None) -> None:
     """The files are made on a click. `papers` gives the rows in full, for RIS."""
     with st.container(horizontal=True):
         csv = lambda: to_csv(rows).encode("utf-8-sig")  # noqa: E731
@@ -88,7 +89,7 @@ def downloads(rows: Sequence[Row], name: str, papers: Callable[[], Sequence[Row]
             )
 
 
-def paper_downloads(rows: Sequence[Row], name: str) -> None:
+def paper_downloads(rows: Sequence[AnyRow], name: str) -> None:
     opened = workspace()
     downloads(rows, name, lambda: opened.papers(*(row["id"] for row in rows)))
 

@@ -1,4 +1,4 @@
-"""Documents, their labels, and all that the methods read from them."""
+"""Documents, their labels, and the tokens, terms and vectors that the methods read."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -10,11 +10,11 @@ import numpy as np
 import xxhash
 from scipy import sparse
 
-from medgraph import arrays
-from medgraph.arrays import Flags, Floats, Ints
 from medgraph.classify import words
-from medgraph.classify.state import Stored
+from medgraph.classify.serialization import Stored
 from medgraph.classify.vocabulary import Vocabulary
+from medgraph.common import arrays
+from medgraph.common.arrays import Flags, Floats, Ints
 from medgraph.embed.run import Run
 
 FOLDS = 5
@@ -40,13 +40,13 @@ class Document:
         return f"{self.title} {self.abstract}".strip()[:MAX_CHARACTERS]
 
     @property
-    def head(self) -> str:
-        """The title, or the sentence that stands where one would."""
+    def headline(self) -> str:
+        """The title, or else the first sentence."""
         return (self.title or _SENTENCE_END.split(self.text[:400], 1)[0])[:400]
 
     @property
     def digest(self) -> str:
-        """The same for two records of one text."""
+        """A hash of the text, to find duplicates."""
         return xxhash.xxh3_64_hexdigest((self.text.lower() or self.key).encode())
 
     def without_indexing(self) -> "Document":
@@ -60,7 +60,7 @@ class Document:
 
 @dataclass(frozen=True)
 class Sources:
-    """What documents are read with."""
+    """The vocabulary, encoders and embedding runs that features are computed with."""
 
     vocabulary: Vocabulary
     encode: Callable[[Sequence[str]], Floats]
@@ -79,8 +79,8 @@ class Corpus:
         return len(self.documents)
 
     @cached_property
-    def memo(self) -> dict[str, Any]:
-        """For what several sources share."""
+    def cache(self) -> dict[str, Any]:
+        """A cache for features that several sources share."""
         return {}
 
     def take(self, rows: Ints) -> "Corpus":
@@ -91,40 +91,42 @@ class Corpus:
         return [words.tokens(document.text) for document in self.documents]
 
     @cached_property
-    def head_tokens(self) -> list[list[str]]:
-        return [words.tokens(document.head) for document in self.documents]
+    def title_tokens(self) -> list[list[str]]:
+        return [words.tokens(document.headline) for document in self.documents]
 
     @cached_property
     def terms(self) -> sparse.csr_array:
         return self.sources.vocabulary.counts(self.tokens)
 
     @cached_property
-    def head_terms(self) -> sparse.csr_array:
-        return self.sources.vocabulary.counts(self.head_tokens)
+    def title_terms(self) -> sparse.csr_array:
+        return self.sources.vocabulary.counts(self.title_tokens)
 
     @cached_property
     def vectors(self) -> Floats:
         return self.sources.encode([document.text for document in self.documents])
 
     @cached_property
-    def head_vectors(self) -> Floats:
-        return self.sources.encode([document.head for document in self.documents])
+    def title_vectors(self) -> Floats:
+        return self.sources.encode([document.headline for document in self.documents])
 
     @cached_property
     def graph_vectors(self) -> Floats:
-        """A document that the run lacks gets the mean of its nearest texts and of the papers that it is linked to."""
+        """(documents, dimension). One that the run lacks gets the mean of its nearest texts and its linked papers."""
         run = self.sources.run
         assert run is not None
         rows = run.triples.rows_of([document.key for document in self.documents], "paper")
-        vectors, late = run.graph_embedding[rows], np.flatnonzero(rows < 0)
-        if len(late):
-            span, others = run.triples.span("paper"), self.take(late)
+        vectors, unembedded = run.graph_embedding[rows], np.flatnonzero(rows < 0)
+        if len(unembedded):
+            span, others = run.triples.span("paper"), self.take(unembedded)
             texts = self.sources.encode_as(run, [document.text for document in others.documents])
             nearest, _ = arrays.nearest(texts, run.text_embedding[span], 10)
             lists = [[*document.references, *document.citers] for document in others.documents]
             linked = run.triples.rows_of([key for keys in lists for key in keys], "paper")
-            for row, near, own in zip(late, nearest, np.split(linked, np.cumsum([*map(len, lists)])), strict=False):
-                vectors[row] = run.graph_embedding[np.concatenate([near + span.start, own[own >= 0]])].mean(0)
+            for row, near, links in zip(
+                unembedded, nearest, np.split(linked, np.cumsum([*map(len, lists)])), strict=False
+            ):
+                vectors[row] = run.graph_embedding[np.concatenate([near + span.start, links[links >= 0]])].mean(0)
         return vectors
 
 
@@ -134,21 +136,21 @@ class Task(Stored):
     multilabel: bool
 
     @property
-    def mirrored(self) -> bool:
-        """Of two labels that exclude each other, only the first is learned."""
+    def binary(self) -> bool:
+        """Whether there are two labels that exclude each other. Only the first is then learned."""
         return not self.multilabel and len(self.labels) == 2
 
     @property
     def softmax(self) -> bool:
-        return not (self.multilabel or self.mirrored)
+        return not (self.multilabel or self.binary)
 
     def targets(self, truth: Flags) -> Floats:
         """(documents, the columns that are learned)."""
-        return (truth[:, :1] if self.mirrored else truth).astype(np.float32)
+        return (truth[:, :1] if self.binary else truth).astype(np.float32)
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledCorpus:
     corpus: Corpus
     truth: Flags  # (documents, labels)
     task: Task
@@ -157,15 +159,19 @@ class Labelled:
     def targets(self) -> Floats:
         return self.task.targets(self.truth)
 
-    def take(self, rows: Ints) -> "Labelled":
-        return Labelled(self.corpus.take(rows), self.truth[rows], self.task)
+    def take(self, rows: Ints) -> "LabelledCorpus":
+        return LabelledCorpus(self.corpus.take(rows), self.truth[rows], self.task)
 
-    def log_loss(self, chances: Floats) -> float:
-        right = np.where(self.truth, chances, 1 - chances) if self.task.multilabel else chances[self.truth]
+    def log_loss(self, probabilities: Floats) -> float:
+        right = (
+            np.where(self.truth, probabilities, 1 - probabilities)
+            if self.task.multilabel
+            else probabilities[self.truth]
+        )
         return float(-np.log(right + 1e-12).mean())
 
     def folds(self, seed: int) -> Ints:
-        """Each document's fold. Labels are spread evenly, and records of one text stay together."""
+        """Each document's cross-validation fold: stratified by its rarest label, and with duplicates together."""
         digests = [document.digest for document in self.corpus.documents]
         _, first, groups = np.unique(digests, return_index=True, return_inverse=True)
         rarest = np.where(self.truth[first], self.truth.sum(0) + np.linspace(0, 0.5, self.truth.shape[1]), np.inf)

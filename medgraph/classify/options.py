@@ -1,20 +1,20 @@
-"""All that decides a classifier, apart from its examples."""
+"""A classifier's hyperparameters."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from medgraph.errors import InputError, choose
+from medgraph.errors import InputError, choose, words_of
 
 # Each method's module, and the options that are its own.
 _TUNING = ("inputs", "head", "combine", "mask_entities", "max_tokens", "epochs", "learning_rate")
 METHODS = {
-    "default": ("blend", ()),
-    "literature-graph": ("transformer", _TUNING),
-    "gcn": ("doc2doc", ("neighbours", "threshold")),
-    "gat": ("doc2doc", ("neighbours", "threshold")),
-    "netmf": ("doc2doc", ("neighbours", "threshold")),
+    "default": ("ensemble.model", ()),
+    "literature-graph": ("transformer.model", _TUNING),
+    "gcn": ("doc2doc.model", ("neighbours", "threshold")),
+    "gat": ("doc2doc.model", ("neighbours", "threshold")),
+    "netmf": ("doc2doc.model", ("neighbours", "threshold")),
 }
 INPUTS = ("text", "paper", "entities", "entity-graph")
 HEADS = ("cls", "token", "vector")
@@ -22,19 +22,42 @@ HEADS = ("cls", "token", "vector")
 
 @dataclass(frozen=True)
 class Options:
+    """How a classifier is trained.
+
+    Args:
+        method: default, literature-graph, gcn, gat or netmf.
+        encoder: A Hugging Face name or a folder. Default: that of the last embedding run.
+        headings: Read papers' own MeSH headings. Default: unless the labels derive from them.
+        seed: For the folds, and for all that is random in training.
+        inputs: For literature-graph, any of text, paper, entities and entity-graph.
+        head: For literature-graph, any of cls, token and vector. Default: all that the inputs allow.
+        combine: For literature-graph, how the head's parts are joined: concat or max.
+        mask_entities: For literature-graph, hide the mentions of MeSH terms in the text.
+        max_tokens: For literature-graph. Default: 512.
+        epochs: For literature-graph. Default: 5.
+        learning_rate: For literature-graph. Default: suited to the encoder's width.
+        neighbours: For gcn, gat and netmf, the nearest texts to link. Default: chosen on the dev documents.
+        threshold: For gcn, gat and netmf, the least cosine of a link. Default: chosen on the dev documents.
+    """
+
     method: str = "default"
-    encoder: str | None = None  # that of the last embedding run, or the default one
-    headings: bool | None = None  # whether papers' own MeSH headings are read; None: unless the labels derive from them
+    encoder: str | None = None
+    headings: bool | None = None
     seed: int = 0
     inputs: Sequence[str] = ("text", "paper", "entities")
-    head: Sequence[str] = ()  # all of HEADS that the inputs allow
+    head: Sequence[str] = ()
     combine: str = "concat"
     mask_entities: bool = False
     max_tokens: int = 512
     epochs: int = 5
-    learning_rate: float = 0  # 0 suits it to the model's width
-    neighbours: int | None = None  # None: chosen on the dev documents
+    learning_rate: float = 0
+    neighbours: int | None = None
     threshold: float | None = None
+
+    @classmethod
+    def given_among(cls, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of a function's arguments that are options, and not None."""
+        return {field.name: arguments[field.name] for field in fields(cls) if arguments.get(field.name) is not None}
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> "Options":
@@ -43,12 +66,11 @@ class Options:
         values = {choose("option", name, names): value for name, value in given.items() if value is not None}
         method = values["method"] = choose("method", values.get("method", cls.method).replace("_", "-"), METHODS)
         for name in values:
-            owners = [owner for owner, (_, own) in METHODS.items() if name in own]
+            owners = [owner for owner, (_, options) in METHODS.items() if name in options]
             if owners and method not in owners:
                 raise InputError(f"{name} is an option of the method {' or '.join(owners)}, not of {method}.")
         for name, choices in (("inputs", INPUTS), ("head", HEADS)):
-            parts = values.get(name, getattr(cls, name))
-            parts = parts.replace(",", " ").split() if isinstance(parts, str) else parts
+            parts = words_of(values.get(name, getattr(cls, name)))
             chosen = {choose(name.rstrip("s"), part, choices) for part in parts}
             values[name] = [choice for choice in choices if choice in chosen]
         values["combine"] = choose("way to combine", values.get("combine", cls.combine), ("concat", "max"))

@@ -10,9 +10,9 @@ import numpy as np
 from ahocorasick_rs import AhoCorasick, Implementation
 from scipy import sparse
 
-from medgraph.arrays import Floats, Ints
 from medgraph.classify import words
-from medgraph.classify.state import Stored
+from medgraph.classify.serialization import Stored
+from medgraph.common.arrays import Floats, Ints
 
 _COMMON = {"all", "and", "are", "but", "can", "for", "had", "has", "her", "his", "its", "may", "not", "per"}
 _COMMON |= {"the", "use", "via", "was", "who", "will", "with"}
@@ -55,7 +55,10 @@ class Vocabulary(Stored):
             list(phrases),
             np.fromiter(phrases.values(), np.int32),
             _ancestors(terms),
-            {letter: np.flatnonzero([letter in own for own in letters]) for letter in sorted(set().union(*letters))},
+            {
+                letter: np.flatnonzero([letter in term_letters for term_letters in letters])
+                for letter in sorted(set().union(*letters))
+            },
         )
 
     @cached_property
@@ -73,15 +76,15 @@ class Vocabulary(Stored):
         `weigh` gives a mention's weight from its place in the text, which goes from 0 to 1.
         """
         found = [np.array(self._find(text), np.int64).reshape(-1, 3) for text in texts]
-        places = (own[:, 1] / (sum(map(len, text)) + len(text)) for own, text in zip(found, texts, strict=True))
+        places = (matches[:, 1] / (sum(map(len, text)) + len(text)) for matches, text in zip(found, texts, strict=True))
         return self.matrix(
-            [self.phrase_terms[own[:, 0]] for own in found], weigh(np.concatenate([*places])) if weigh else 1
+            [self.phrase_terms[matches[:, 0]] for matches in found], weigh(np.concatenate([*places])) if weigh else 1
         )
 
     def matrix(self, rows: Sequence[Any], weights: Any = 1) -> sparse.csr_array:
         """(lists, terms): how often each list has each term's row."""
         columns = np.fromiter(chain.from_iterable(rows), np.int32)
-        owners = np.repeat(np.arange(len(rows), dtype=np.int32), [len(own) for own in rows])
+        owners = np.repeat(np.arange(len(rows), dtype=np.int32), [len(items) for items in rows])
         return sparse.csr_array(
             (np.full(len(columns), weights, np.float32), (owners, columns)), (len(rows), len(self.uis))
         )
@@ -116,8 +119,8 @@ def _ancestors(terms: Sequence[Term]) -> sparse.csr_array:
     numbers = {term.ui: term.tree_numbers for term in terms}
     above = []
     for row, term in enumerate(terms):
-        own = [number for ui in (term.ui, *term.mapped_to) for number in numbers.get(ui, ())]
-        prefixes = {prefix for number in own for prefix in accumulate(number.split("."), "{}.{}".format)}
+        term_numbers = [number for ui in (term.ui, *term.mapped_to) for number in numbers.get(ui, ())]
+        prefixes = {prefix for number in term_numbers for prefix in accumulate(number.split("."), "{}.{}".format)}
         above.append(sorted({row, *(rows[prefix] for prefix in prefixes if prefix in rows)}))
     columns = np.fromiter(chain.from_iterable(above), np.int32)
     starts = np.cumsum([0, *map(len, above)], dtype=np.int32)

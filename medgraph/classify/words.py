@@ -1,4 +1,4 @@
-"""Text as a list of words, in a form that evens out case, plurals and British spelling."""
+"""Tokenising and light stemming, which evens out case, plurals and British spelling."""
 
 import re
 import unicodedata
@@ -25,23 +25,23 @@ def stem(word: str) -> str:
     return word[:-1] if word.endswith("s") and not word.endswith(("ss", "us", "is")) else word
 
 
-def roots(words: list[str]) -> list[str]:
-    """The first six letters, so that "apoptosis" and "apoptotic" are one."""
+def prefixes(words: list[str]) -> list[str]:
+    """Truncation stemming to six letters, so that "apoptosis" and "apoptotic" are one."""
     return [word[:6] for word in words if word[0].isalnum()]
 
 
-def with_pairs(words: list[str]) -> list[str]:
-    """The words without punctuation, then each two neighbours."""
+def with_bigrams(words: list[str]) -> list[str]:
+    """Unigrams without punctuation, then bigrams."""
     words = [word for word in words if word[0].isalnum()]
     return words + list(map(" ".join, pairwise(words)))
 
 
-def pieces(words: list[str]) -> list[str]:
-    """Runs of three to five letters, which catch "-itis" and "cardio-"."""
-    return [piece for word in words for piece in _pieces(word)]
+def char_ngrams(words: list[str]) -> list[str]:
+    """Character 3- to 5-grams, which catch "-itis" and "cardio-"."""
+    return [piece for word in words for piece in _char_ngrams(word)]
 
 
 @lru_cache(1 << 16)
-def _pieces(word: str) -> list[str]:
+def _char_ngrams(word: str) -> list[str]:
     word = f" {word[:40]} "
     return [word[start : start + size] for size in (3, 4, 5) for start in range(len(word) - size + 1)]

@@ -1,7 +1,6 @@
-"""Every query, one file each. Those beside this file are for users; those in `internal` are medgraph's own.
+"""The named queries that users run and read, one file each.
 
-A user query opens with comment lines: what it returns, then `$name: type = default -- meaning` for each
-parameter.
+A query opens with comment lines: what it returns, then `$name: type = default -- meaning` for each parameter.
 """
 
 import json
@@ -12,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from medgraph.errors import InputError
+
+EXAMPLE = "MATCH path = (:Paper)-[:CITES]->(:Paper)\nRETURN path LIMIT 40"
 
 _FOLDER = Path(__file__).parent
 _PARAMETER = re.compile(r"// \$(\w+): (\w+)(?: = (\S+))? -- (.*)")
@@ -66,13 +67,3 @@ def named() -> dict[str, NamedQuery]:
         ]
         queries[path.stem] = NamedQuery(path.stem, text.splitlines()[0].removeprefix("// "), parameters, text)
     return queries
-
-
-@cache
-def internal(name: str, /, **slots: str) -> str:
-    """`slots` fill `<<label>>` and the like, which Cypher cannot take as parameters. Never users' text.
-
-    `<<_name>>` stands for the fragment in `_name.cypher`.
-    """
-    text = (_FOLDER / "internal" / f"{name}.cypher").read_text(encoding="utf-8")
-    return re.sub(r"<<(\w+)>>", lambda match: internal(match[1]) if match[1][0] == "_" else slots[match[1]], text)

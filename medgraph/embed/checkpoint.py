@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from medgraph import arrays
-from medgraph.files import is_whole
+from medgraph.common import arrays
+from medgraph.common.files import is_intact
 from medgraph.progress import log
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Checkpoint:
-    """`path` must be particular to the data and settings. Saving takes at most a twentieth of the time."""
+    """`path` must identify the data and the settings. Saving takes at most a twentieth of the time."""
 
     def __init__(self, path: Path, seconds: float = 5) -> None:
         self.path = path
@@ -23,10 +23,10 @@ class Checkpoint:
         self._due = time.monotonic() + seconds
 
     def restore(self, state: dict[str, "Tensor"]) -> int:
-        """Fill `state` from the file if there is a whole one, and return the epochs done."""
+        """Fill `state` from the file if it is intact, and return the epochs done."""
         import torch
 
-        if not is_whole(self.path):
+        if not is_intact(self.path):
             return 0
         saved = arrays.open_mapped(self.path)
         for name, tensor in state.items():

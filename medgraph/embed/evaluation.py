@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from medgraph.arrays import Floats, Ints, unit
+from medgraph.common.arrays import Floats, Ints, normalize
+from medgraph.common.triples import Links, Triples
 from medgraph.embed.run import Run
 from medgraph.progress import progress
-from medgraph.triples import RELATIONS, Links, Triples
+from medgraph.results import LinkScores
+from medgraph.schema import RELATIONS
 
-MOST_SCORED = 10_000  # hidden links of a relation; more would not change the second decimal
+MAX_SCORED = 10_000  # hidden links of a relation; more would not change the second decimal
 
 Scorer = Callable[[Ints], NDArray[Any]]  # heads to (heads, candidates)
 
@@ -53,12 +55,12 @@ def ranks(score: Scorer, hidden: Links, known: sparse.csr_array, candidates: sli
         heads, tails = hidden[:, start : start + size]
         scores = np.array(score(heads), np.float32)
         rows = np.arange(len(heads))
-        true = scores[rows, tails - candidates.start][:, None]
+        pos_score = scores[rows, tails - candidates.start][:, None]
         scores[known[heads][:, candidates].nonzero()] = -np.inf
         scores[rows, tails - candidates.start] = -np.inf
         itself = (candidates.start <= heads) & (heads < candidates.stop)
         scores[rows[itself], heads[itself] - candidates.start] = -np.inf
-        found.append(1 + (scores > true).sum(1) + (scores == true).sum(1) / 2)
+        found.append(1 + (scores > pos_score).sum(1) + (scores == pos_score).sum(1) / 2)
     return np.concatenate(found)
 
 
@@ -74,21 +76,21 @@ def metrics(heads: Ints, found: NDArray[np.float64]) -> dict[str, float]:
     return {name: round(float(value), 4) for name, value in values.items()}
 
 
-def evaluate(run: Run, whole: Triples, hidden: dict[str, Links]) -> list[dict[str, Any]]:
+def evaluate(run: Run, full: Triples, hidden: dict[str, Links]) -> list[LinkScores]:
     """A row for each relation and method, and each method's macro average. `run` has not seen `hidden`."""
-    rows: list[dict[str, Any]] = []
+    rows: list[Any] = []
     with progress("Ranking hidden links", len(RELATIONS), "relations") as advance:
-        for name, (_, tails) in RELATIONS.items():
-            if (links := hidden[name][:, :MOST_SCORED]).size:
-                known, candidates = adjacency(whole.links[name], whole.nodes), whole.span(*tails)
+        for name, relation in RELATIONS.items():
+            if (links := hidden[name][:, :MAX_SCORED]).size:
+                known, candidates = adjacency(full.links[name], full.nodes), full.span_of(relation.tails)
                 for method, score in _methods(run, name, candidates).items():
                     scores = metrics(links[0], ranks(score, links, known, candidates))
                     rows.append({"relation": name, "method": method, "links": links.shape[1], **scores})
             advance(1)
     for method in dict.fromkeys(row["method"] for row in rows):
-        own = [row for row in rows if row["method"] == method]
-        means = {key: round(float(np.mean([row[key] for row in own])), 4) for key in list(own[0])[3:]}
-        rows.append({"relation": "average", "method": method, "links": sum(row["links"] for row in own), **means})
+        of_method = [row for row in rows if row["method"] == method]
+        means = {key: round(float(np.mean([row[key] for row in of_method])), 4) for key in list(of_method[0])[3:]}
+        rows.append({"relation": "average", "method": method, "links": sum(row["links"] for row in of_method), **means})
     return rows
 
 
@@ -97,7 +99,7 @@ def _methods(run: Run, relation: str, candidates: slice) -> dict[str, Scorer]:
     incoming = adjacency(triples.links[relation], triples.nodes)[: len(text), candidates].T.tocsr()
     popularity = incoming.sum(1)
     # A node with no text of its own has the mean text of the papers that link to it.
-    targets: Floats = unit(incoming @ text)
+    targets: Floats = normalize(incoming @ text)
     targets[: len(text[candidates])] = text[candidates]
     return {
         run.settings.model: lambda heads: run.scores(relation, heads, candidates),

@@ -1,8 +1,7 @@
-"""PyKEEN's interactions, in the form that lets many triples share negatives in one matrix product.
+"""PyKEEN's interaction functions, in a form that scores shared negatives in one matrix product.
 
-Each moves a head by its relation to a query, and compares queries with tails: by dot product, or by
-squared distance. Only arithmetic is used, so the same code serves numpy arrays and torch tensors. A complex
-vector is stored as its real parts followed by its imaginary parts.
+Each applies a relation to a head to get a query, and compares queries with tails by dot product or squared distance.
+The same code serves numpy arrays and torch tensors. A complex vector has its real parts, then its imaginary parts.
 """
 
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from medgraph.arrays import Floats
+from medgraph.common.arrays import Floats
 
 Array = Any  # numpy.ndarray or torch.Tensor
 
@@ -18,22 +17,22 @@ Array = Any  # numpy.ndarray or torch.Tensor
 @dataclass(frozen=True)
 class Interaction:
     name: str
-    algebra: str  # how a relation acts: "sum", "real" or "complex"
+    operator: str  # of a relation: "sum", "real" or "complex"
     by_distance: bool
-    sharpness: float = 10  # multiplies scores in the softmax; suits vectors that start at length 1
+    logit_scale: float = 10  # multiplies scores in the softmax; suits vectors that start at length 1
     learning_rate: float = 0.01
     relation_rate: float = 1  # as a share of the learning rate
-    decay: float = 0.05  # pulls the nodes of each triple towards 0
+    decay: float = 0.05  # weight decay on the nodes of each triple
 
-    def move(self, x: Array, relation: Array, backwards: bool = False) -> Array:
-        """From heads towards their tails, or from tails towards their heads."""
-        if self.algebra == "sum":
-            return x - relation if backwards else x + relation
-        if self.algebra == "real":
+    def apply(self, x: Array, relation: Array, inverse: bool = False) -> Array:
+        """Apply a relation to heads, or its inverse to tails. `x` is (..., dimension)."""
+        if self.operator == "sum":
+            return x - relation if inverse else x + relation
+        if self.operator == "real":
             return x * relation
         half = x.shape[-1] // 2
         a, b, c, d = x[..., :half], x[..., half:], relation[..., :half], relation[..., half:]
-        parts = (a * c + b * d, b * c - a * d) if backwards else (a * c - b * d, b * c + a * d)
+        parts = (a * c + b * d, b * c - a * d) if inverse else (a * c - b * d, b * c + a * d)
         if isinstance(x, np.ndarray):
             return np.concatenate(parts, -1)
         import torch
@@ -42,7 +41,7 @@ class Interaction:
 
     def scores(self, heads: Array, relation: Array, tails: Array) -> Array:
         """(heads, tails): PyKEEN's score of every pair."""
-        queries = self.move(heads, relation)
+        queries = self.apply(heads, relation)
         products = queries @ tails.T
         if not self.by_distance:
             return products
@@ -52,9 +51,9 @@ class Interaction:
         return -(distances**0.5) if self.name == "RotatE" else -distances
 
     def identity(self, relations: int, dimension: int) -> Floats:
-        """Relations that move nothing, so that training starts from the similarity of the texts."""
+        """Identity relations, (relations, dimension), so that training starts from the similarity of the texts."""
         table = np.zeros((relations, dimension), np.float32)
-        table[:, : {"sum": 0, "real": dimension, "complex": dimension // 2}[self.algebra]] = 1
+        table[:, : {"sum": 0, "real": dimension, "complex": dimension // 2}[self.operator]] = 1
         return table
 
     def to_pykeen(self) -> Any:

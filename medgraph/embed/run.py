@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from medgraph import arrays, runs
-from medgraph.arrays import Flags, Floats, Ints
+from medgraph.common import arrays
+from medgraph.common.arrays import Flags, Floats, Ints
+from medgraph.common.files import write_json
+from medgraph.common.triples import Triples
 from medgraph.embed.interactions import Interaction, interaction_of
+from medgraph.embed.run_files import FORMAT, describe, encoding_of, unknown_relations
 from medgraph.embed.settings import Settings
 from medgraph.errors import InputError
-from medgraph.files import write_json
-from medgraph.triples import RELATIONS, Triples
+from medgraph.schema import RELATIONS
 
-FORMAT = 1
 _ARRAYS = ("graph_embedding", "relations", "text_embedding", "signatures", "fresh")
 
 
@@ -26,7 +27,7 @@ class Run:
     record: dict[str, Any]  # when, from which data, on which device
     triples: Triples
     graph_embedding: Floats  # (nodes, dimension)
-    relations: Floats  # (relations, dimension)
+    relations: Floats  # (relations, dimension), by their numbers in the schema
     text_embedding: Floats  # (terms and papers, dimension), of length 1
     signatures: NDArray[np.uint64]  # a hash of each node's text and outgoing links
     fresh: Flags  # the nodes that the last training or refresh placed
@@ -40,12 +41,18 @@ class Run:
         return encoding_of({"settings": asdict(self.settings), **self.record})
 
     @property
+    def relation_vectors(self) -> dict[str, Floats]:
+        """By name, for the relations that the run was trained on."""
+        absent = {*unknown_relations(self.record), *self.settings.skip_relations}
+        return {name: self.relations[link.number] for name, link in RELATIONS.items() if name not in absent}
+
+    @property
     def text_hashes(self) -> NDArray[np.uint64]:
-        return (self.signatures - self.triples.signatures)[: self.triples.with_text]
+        return (self.signatures - self.triples.signatures)[: self.triples.text_nodes]
 
     def scores(self, relation: str, heads: Ints, tails: slice) -> Floats:
         """(heads, tails): the model's score of each possible link."""
-        vector = self.relations[list(RELATIONS).index(relation)]
+        vector = self.relations[RELATIONS[relation].number]
         return np.asarray(self.interaction.scores(self.graph_embedding[heads], vector, self.graph_embedding[tails]))
 
     def save(self, folder: Path, with_graph: bool = True) -> None:
@@ -68,7 +75,7 @@ class Run:
         return cls(record.pop("run"), Settings(**record.pop("settings")), record, triples, *tables)
 
     def to_pykeen(self) -> Any:
-        """A PyKEEN model with these vectors. Its ids are the `node` numbers and the order of RELATIONS."""
+        """A PyKEEN model with these vectors. Its ids are the `node` numbers and the relations' numbers."""
         import torch
         from pykeen.models import ERModel
         from pykeen.nn.init import PretrainedInitializer
@@ -76,47 +83,15 @@ class Run:
 
         def table(vectors: Floats) -> dict[str, Any]:
             tensor = torch.tensor(vectors)
-            if self.interaction.algebra != "complex":
+            if self.interaction.operator != "complex":
                 return {"shape": tensor.shape[1], "initializer": PretrainedInitializer(tensor)}
             pairs = torch.stack(tensor.chunk(2, 1), -1).flatten(1)  # PyKEEN interleaves the two parts
             return {"shape": tensor.shape[1] // 2, "dtype": torch.cfloat, "initializer": lambda _: pairs}
 
         return ERModel(
-            triples_factory=KGInfo(self.triples.nodes, len(RELATIONS), create_inverse_triples=False),
+            triples_factory=KGInfo(self.triples.nodes, len(self.relations), create_inverse_triples=False),
             interaction=self.interaction.to_pykeen(),
             entity_representations_kwargs=table(self.graph_embedding),
             relation_representations_kwargs=table(self.relations),
             random_seed=self.settings.seed,
         )
-
-
-@dataclass(frozen=True)
-class EmbedReport:
-    action: str  # "trained", "refreshed", "resumed", "saved", "imported" or "none"
-    run: str
-    model: str
-    dimension: int
-    papers: int
-    placed: int  # nodes that got a new vector
-    written: int  # nodes written to the graph
-    folder: str
-
-    @classmethod
-    def of(cls, action: str, folder: Path, placed: int = 0, written: int = 0) -> "EmbedReport":
-        run = describe(folder)
-        model, papers = run["settings"]["model"], run["nodes"]["paper"]
-        return cls(action, run["run"], model, run["dimension"], papers, placed, written, str(folder))
-
-
-def describe(folder: Path) -> dict[str, Any]:
-    """The content of a run's run.json, if all of its files are whole."""
-    description = runs.check(folder)
-    if description["format"] > FORMAT:
-        raise InputError(f"The run in {folder} has format {description['format']}. Upgrade medgraph to read it.")
-    return description
-
-
-def encoding_of(description: dict[str, Any]) -> dict[str, Any]:
-    """How a run's texts were encoded. One of workspace format 1 knows only its encoder's name and pooling."""
-    settings = description["settings"]
-    return {"encoder": settings["encoder"], "pooling": settings["pooling"], **description.get("encoding", {})}

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from medgraph import arrays
-from medgraph.arrays import Floats
+from medgraph.common import arrays
+from medgraph.common.arrays import Floats
 from medgraph.embed.evaluation import adjacency
 from medgraph.embed.run import Run
 
@@ -24,7 +24,7 @@ TARGETS = {
 WEIGHTS = Path(__file__).with_name("suggestion_weights.json")
 
 _NEIGHBOURS = 50
-_WARMTH = 0.05  # a neighbour's vote falls by a factor of e with this much cosine
+TEMPERATURE = 0.05  # of the softmax over neighbours' cosines
 
 
 @cache
@@ -72,21 +72,21 @@ class Ranker:
         return {name: np.asarray(values, np.float32) for name, values in features.items()}
 
     def _related(self, row: int, graph: Floats) -> dict[str, Floats]:
-        """Several weightings of the other papers."""
-        run, papers, own = self.run, self._papers, row - self._papers.start
+        """A weight for each other paper, by each measure of relatedness."""
+        run, papers, paper = self.run, self._papers, row - self._papers.start
         inside = self._links("CITES", "paper")
         years = run.triples.years
         related = {
-            "similar texts": _nearest(run.text_embedding[papers] @ run.text_embedding[row], own),
-            "similar vectors": _nearest(graph.copy(), own),
-            "contemporaries": np.exp(-np.abs(years - years[own]) / 2),
-            "references": inside[[own]].toarray()[0],
-            "citers": self._citers[[own]].toarray()[0],
+            "similar texts": _nearest(run.text_embedding[papers] @ run.text_embedding[row], paper),
+            "similar vectors": _nearest(graph.copy(), paper),
+            "contemporaries": np.exp(-np.abs(years - years[paper]) / 2),
+            "references": inside[[paper]].toarray()[0],
+            "citers": self._citers[[paper]].toarray()[0],
         }
         for name, matrix in self._profiles.items():
-            related[name] = matrix @ matrix[[own]].toarray()[0]
+            related[name] = matrix @ matrix[[paper]].toarray()[0]
         for weights in related.values():
-            weights[own] = 0
+            weights[paper] = 0
         return related
 
     def _graph_cosines(self, row: int) -> Floats:
@@ -94,7 +94,7 @@ class Ranker:
         return np.asarray(table[self._papers] @ table[row] / self._lengths / self._lengths[row - self._papers.start])
 
     def _links(self, relation: str, *types: str) -> sparse.csr_array:
-        """(papers, nodes of those types)."""
+        """The adjacency matrix, (papers, nodes of those types)."""
         if (key := (relation, *types)) not in self._matrices:
             triples = self.run.triples
             self._matrices[key] = adjacency(triples.links[relation], triples.nodes)[self._papers, triples.span(*types)]
@@ -102,7 +102,7 @@ class Ranker:
 
     @cached_property
     def _lengths(self) -> Floats:
-        return arrays.lengths(self.run.graph_embedding[self._papers])
+        return arrays.norms(self.run.graph_embedding[self._papers])
 
     @cached_property
     def _citers(self) -> sparse.csr_array:
@@ -118,15 +118,15 @@ class Ranker:
         }
 
 
-def _nearest(cosines: Floats, own: int) -> Floats:
-    cosines[own] = -np.inf
-    best = arrays.top(cosines, _NEIGHBOURS)
+def _nearest(cosines: Floats, paper: int) -> Floats:
+    cosines[paper] = -np.inf
+    best = arrays.top_k(cosines, _NEIGHBOURS)
     weights = np.zeros_like(cosines)
-    weights[best] = np.exp((cosines[best] - 1) / _WARMTH)
+    weights[best] = np.exp((cosines[best] - 1) / TEMPERATURE)
     return weights / max(weights.max(), 1e-30)
 
 
 def _weighted(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Rows of length 1 in which rare columns count more, so that their products are cosines."""
+    """L2-normalised TF-IDF rows, whose dot products are cosines."""
     matrix = matrix * np.log1p(matrix.shape[0] / np.maximum(matrix.sum(0), 1)).astype(np.float32)
     return (matrix * (1 / np.sqrt(np.maximum((matrix * matrix).sum(1), 1e-9)))[:, None]).tocsr()

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from medgraph import memory
+from medgraph.common import memory
 
 _ACCESS = {
     "server.default_listen_address": "127.0.0.1",

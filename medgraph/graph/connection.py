@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from medgraph.graph.address import Address
 from medgraph.graph.database import BrokenError, Database
-from medgraph.graph.server import Address, Server
+from medgraph.graph.server.control import Server
 
 
 class Connection:

@@ -3,25 +3,26 @@
 import logging
 import re
 import uuid
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypedDict, TypeVar
 from urllib.parse import urlsplit
 
 import neo4j
 from neo4j import exceptions
 
-from medgraph import cypher
+from medgraph import schema
 from medgraph.errors import BusyError, DatabaseError, InputError
-from medgraph.graph.server import Address
+from medgraph.graph import queries
+from medgraph.graph.address import Address
+from medgraph.graph.queries.schema_slots import LABELS
 from medgraph.progress import log
 
-SCHEMA_VERSION = 2
 OLDEST_SERVER = (2026, 1)  # the first with the SEARCH clause
 
 _BROKEN = re.compile("critical error|Could not append transaction|Could not apply the transaction|No space left")
 
-Row = dict[str, Any]
 T = TypeVar("T")
 
 # The driver logs each retry and lost connection; what matters arrives as an exception.
@@ -32,29 +33,68 @@ class BrokenError(DatabaseError):
     """Neo4j failed to write, and takes no more work until it is restarted."""
 
 
-class _Unprinted(list[Any]):
+class Marker(TypedDict, total=False):
+    """The properties of the node that claims the database."""
+
+    schema_version: int
+    database_id: str
+    indexed: bool
+    revision: str  # changes whenever the graph does
+    sizes: list[int]  # after the last load, to notice deletions by hand
+    baseline_files: list[int]  # the year and the last number that NLM lists
+    baseline_settled: int
+    # The last complete run, and the revision that it was made from.
+    embedding_run: str
+    embedding_folder: str
+    embedded_revision: str
+    model: str
+    dimension: int
+    encoder: str
+    pooling: str
+    encoder_id: str
+    prompts: list[str]
+    # A run that is being written.
+    pending_run: str
+    pending_folder: str
+    pending_revision: str
+
+
+class _QuietList(list[Any]):
     """The driver formats all parameters for its log, even with logging off, in a third of its time."""
 
     def __repr__(self) -> str:
         return f"<{len(self)} items>"
 
 
-class Transaction:
+class Runner(ABC):
+    """Runs the queries in `graph/queries` by name. Only the functions of this package call it."""
+
+    @abstractmethod
+    def run(self, name: str, slots: Mapping[str, str] | None = None, /, **parameters: Any) -> list[Any]:
+        """A dictionary for each row."""
+
+    def value(self, name: str, slots: Mapping[str, str] | None = None, /, **parameters: Any) -> Any:
+        """Of a query that returns one row with one column."""
+        (row,) = self.run(name, slots, **parameters)
+        (value,) = row.values()
+        return value
+
+
+class Transaction(Runner):
     def __init__(self, transaction: neo4j.ManagedTransaction) -> None:
         self._transaction = transaction
 
-    def run(self, name: str, slots: Mapping[str, str] | None = None, /, **parameters: Any) -> list[Row]:
-        """Run the query of that name in cypher/internal."""
-        parameters = {key: _Unprinted(it) if isinstance(it, list) else it for key, it in parameters.items()}
-        result = self._transaction.run(cypher.internal(name, **(slots or {})), parameters)
+    def run(self, name: str, slots: Mapping[str, str] | None = None, /, **parameters: Any) -> list[Any]:
+        parameters = {key: _QuietList(value) if isinstance(value, list) else value for key, value in parameters.items()}
+        result = self._transaction.run(queries.text(name, **(slots or {})), parameters)
         keys = result.keys()
         return [dict(zip(keys, record, strict=True)) for record in result]
 
 
-class Database:
+class Database(Runner):
     def __init__(self, address: Address, on_broken: Callable[[], None] = lambda: None) -> None:
         self.address, self._on_broken = address, on_broken
-        with self._explaining():
+        with self._translating_errors():
             self._driver = neo4j.GraphDatabase.driver(
                 address.uri,
                 auth=(address.username, address.password),
@@ -88,7 +128,7 @@ class Database:
     @contextmanager
     def session(self, read_only: bool = False, warnings: bool = False) -> Iterator[neo4j.Session]:
         with (
-            self._explaining(),
+            self._translating_errors(),
             self._driver.session(
                 database=self.address.database,
                 default_access_mode=neo4j.READ_ACCESS if read_only else neo4j.WRITE_ACCESS,
@@ -103,72 +143,72 @@ class Database:
         with self.session() as session:
             return session.execute_write(lambda transaction: work(Transaction(transaction)))
 
-    def run(self, name: str, slots: Mapping[str, str] | None = None, /, **parameters: Any) -> list[Row]:
-        """Run one query of cypher/internal in a transaction of its own."""
+    def run(self, name: str, slots: Mapping[str, str] | None = None, /, **parameters: Any) -> list[Any]:
+        """In a transaction of its own."""
         return self.transact(lambda transaction: transaction.run(name, slots, **parameters))
 
-    def marker(self) -> Row:
+    def marker(self) -> Marker:
         """The properties of the marker node; none if the database is not claimed yet."""
         with self.session(read_only=True) as session:
-            result = session.run(cypher.internal("marker"))
-            marker: Row | None = result.single(strict=True)["marker"]
+            result = session.run(queries.text("read_marker"))
+            marker: Marker | None = result.single(strict=True)["marker"]
             self._check_server(result.consume().server.agent)
-        if marker is None and (labels := self.run("foreign_labels")[0]["labels"]):
+        if marker is None and (labels := self.value("foreign_labels")):
             # A claim by another process may have landed between the two queries.
-            if not self.run("marker")[0]["marker"]:
+            if not self.value("read_marker"):
                 raise DatabaseError(
                     f"The database at {self.where} has :{labels[0]} nodes that medgraph did not make. "
                     "Choose an empty one with NEO4J_DATABASE, or unset NEO4J_URI."
                 )
             return self.marker()
-        if marker and marker["schema_version"] > SCHEMA_VERSION:
+        if marker and marker["schema_version"] > schema.VERSION:
             raise DatabaseError(
                 f"The graph has schema version {marker['schema_version']}, and this medgraph knows "
-                f"{SCHEMA_VERSION}. Upgrade medgraph."
+                f"{schema.VERSION}. Upgrade medgraph."
             )
         return marker or {}
 
-    def claim(self) -> Row:
+    def claim(self) -> Marker:
         """Mark the database as medgraph's and give it its constraints and indexes, if that is still to do."""
         if not (marker := self.marker()).get("indexed"):
-            self._create_schema()
+            self.create_schema()
         elif "database_id" in marker:
             return marker
-        # All that a graph of version 1 lacks is optional, so it is of this version once it has an id.
-        self.run("claim", version=SCHEMA_VERSION)
+        self.run("claim_database", version=schema.VERSION)
         return self.marker()
 
     @contextmanager
     def exclusive(self, wait: bool) -> Iterator[None]:
         """One writer at a time, from any workspace. The lock is a node that is never committed."""
         self.claim()
-        if self.run("other_writers")[0]["found"]:
+        if self.value("other_writers"):
             if not wait:
                 raise BusyError(f"Another workspace is writing to {self.where}. Try later, or add --wait.")
             log.info("Waiting for another workspace that is writing to the database")
         with self.session() as session:
             transaction = session.begin_transaction({"medgraph": "writer"}, timeout=0)
-            transaction.run(cypher.internal("lock")).consume()
+            transaction.run(queries.text("write_lock")).consume()
             try:
                 yield
             finally:
                 with suppress(exceptions.DriverError, exceptions.Neo4jError):  # then the lock is gone already
                     transaction.rollback()
 
-    def _create_schema(self) -> None:
-        if taken := self.run("foreign_indexes")[0]["names"]:
+    def create_schema(self) -> None:
+        if taken := self.value("foreign_indexes", labels=LABELS):
             raise DatabaseError(
                 f"The database at {self.where} has an index or constraint {taken[0]!r} that medgraph did not make, "
                 "and medgraph needs that name. Rename it, or choose another database with NEO4J_DATABASE."
             )
         with self.session() as session, session.begin_transaction() as transaction:
-            for statement in cypher.internal("schema").split(";")[:-1]:
+            for statement in queries.text("create_schema").split(";")[:-1]:
                 transaction.run(statement).consume()
 
-    def mark(self, **properties: Any) -> None:
-        self.run("mark", version=SCHEMA_VERSION, properties=properties)
+    def mark(self, **properties: object) -> None:
+        """Set properties of the marker, or remove those that are None."""
+        self.run("set_marker", version=schema.VERSION, properties=properties)
 
-    def touch(self, **properties: Any) -> None:
+    def touch(self, **properties: object) -> None:
         """Note that the graph is about to change, so that the next `embed` looks at it."""
         self.mark(revision=str(uuid.uuid4()), **properties)
 
@@ -185,7 +225,7 @@ class Database:
         return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except exceptions.AuthError as error:

@@ -1,30 +1,20 @@
 """Stream the graph out of Neo4j into integer arrays, in pages of bounded size."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from medgraph.arrays import Flags, Ints
+from medgraph.common.arrays import Flags, Ints
+from medgraph.common.parallel import thread_map
+from medgraph.common.triples import TYPES, Links, Triples
 from medgraph.graph.database import Database
-from medgraph.parallel import in_threads
 from medgraph.progress import progress
-from medgraph.triples import RELATIONS, TYPES, Links, Triples
+from medgraph.schema import DESCRIPTOR, NODE_TYPES, PAPER, RELATIONS, WORK
 
 PAGE = 5000  # nodes; a page of papers has some 100,000 to 300,000 links
-
-# The label and key property of each node type.
-LABELS = {
-    "descriptor": ("Mesh", "ui"),
-    "supplement": ("Mesh", "ui"),
-    "paper": ("Work", "id"),
-    "work": ("Work", "id"),
-    "author": ("Author", "name"),
-    "journal": ("Journal", "nlm_id"),
-    "year": ("Year", "year"),
-}
 
 
 @dataclass(frozen=True)
@@ -33,12 +23,16 @@ class Export:
     ids: Ints  # Neo4j's own number of each node
 
     def texts(self, database: Database) -> Iterator[list[str]]:
-        pages = _pages(self.ids[: self.triples.with_text])
-        return in_threads(lambda page: database.run("export_texts", nodes=page)[0]["texts"], pages, 1)
+        pages = _pages(self.ids[: self.triples.text_nodes])
+        return thread_map(lambda page: database.value("export_texts", nodes=page), pages, 1)
 
 
 def export(
-    database: Database, with_papers: bool = True, major_topics_only: bool = False, min_author_papers: int = 1
+    database: Database,
+    with_papers: bool = True,
+    major_topics_only: bool = False,
+    min_author_papers: int = 1,
+    skip_relations: Collection[str] = (),
 ) -> Export:
     """Papers with all that they link to and those terms' ancestors; or, without papers, all of MeSH.
 
@@ -46,39 +40,40 @@ def export(
     the order of loading.
     """
     links: dict[str, list[Ints]] = {name: [np.empty((2, 0), np.int64)] for name in RELATIONS}
+    skipped = {*skip_relations, *(["HAS_CONCEPT"] if major_topics_only else [])}
+    followed = [relation for name, relation in RELATIONS.items() if name not in skipped]
 
-    def follow(heads: Ints, query: str) -> None:
-        for page in links_of(database, query, heads, major_topics_only):
+    def follow(heads: Ints, label: str) -> None:
+        names = [relation.name for relation in followed if relation.head.label == label]
+        for page in links_of(database, names, heads, major_topics_only) if names else ():
             for name, found in page.items():
                 links[name].append(found)
                 advance(found.shape[1])
 
-    def tails(*names: str) -> Ints:
+    def tails(label: str) -> Ints:
+        names = [name for name, relation in RELATIONS.items() if relation.tail.label == label]
         return _unique(np.concatenate([part[1] for name in names for part in links[name]]))
 
     with progress("Reading triples", None, "triples") as advance:
-        papers = _all(database, "Paper" if with_papers else "Mesh")
-        if with_papers:
-            follow(papers, "export_paper_links")
-            terms, frontier = papers[:0], tails("INDEXED_WITH", "HAS_CONCEPT")
-        else:
-            papers, terms, frontier = papers[:0], papers[:0], papers
+        nothing = np.empty(0, np.int64)
+        papers = _all(database, "Paper") if with_papers else nothing
+        follow(papers, PAPER.label)
+        terms, frontier = nothing, tails(DESCRIPTOR.label) if with_papers else _all(database, DESCRIPTOR.label)
         while len(frontier):
-            follow(frontier, "export_term_links")
+            follow(frontier, DESCRIPTOR.label)
             terms = np.union1d(terms, frontier)
-            frontier = np.setdiff1d(tails("BROADER", "MAPPED_TO"), terms)
+            frontier = np.setdiff1d(tails(DESCRIPTOR.label), terms)
         authors, written = np.unique(np.concatenate(links["WRITTEN_BY"], axis=1)[1], return_counts=True)
         descriptors = np.intersect1d(terms, _all(database, "Descriptor"))
         members = {
             "descriptor": descriptors,
             "supplement": np.setdiff1d(terms, descriptors),
             "paper": papers,
-            "work": np.setdiff1d(tails("CITES"), papers, assume_unique=True),
+            "work": np.setdiff1d(tails(WORK.label), papers, assume_unique=True),
             "author": authors[written >= min_author_papers],
-            "journal": tails("PUBLISHED_IN"),
-            "year": tails("IN_YEAR"),
         }
-        sorted_members = list(in_threads(lambda name: _by_key(database, name, members[name]), TYPES, 2))
+        members |= {name: tails(node.label) for name, node in NODE_TYPES.items() if name not in members}
+        sorted_members = list(thread_map(lambda name: _by_key(database, name, members[name]), TYPES, 2))
 
     ids = np.concatenate([ids for ids, _ in sorted_members])
     rows = np.full(max(ids.max(initial=0), authors.max(initial=0)) + 1, -1, np.int32)
@@ -92,22 +87,24 @@ def export(
     return Export(triples, ids)
 
 
-def links_of(database: Database, query: str, heads: Ints, major_only: bool = False) -> Iterator[dict[str, Ints]]:
+def links_of(
+    database: Database, relations: list[str], heads: Ints, major_only: bool = False
+) -> Iterator[dict[str, Ints]]:
     """Pages of links by relation, in Neo4j's own numbers."""
 
     def read(nodes: list[int]) -> dict[str, Ints]:
-        rows = database.run(query, nodes=nodes, major_only=major_only)
+        rows = database.run("export_links", {"types": "|".join(relations)}, nodes=nodes, major_only=major_only)
         return {row["type"]: _unpack(np.array(row["pairs"], np.int64)) for row in rows}
 
-    return in_threads(read, _pages(heads), 2)
+    return thread_map(read, _pages(heads), 2)
 
 
 def unwritten(database: Database, found: Export, run: str) -> Flags:
     """Which nodes lack the vectors of that run, or are marked as stale."""
     wanted = np.ones(len(found.ids), bool)
     wanted[found.triples.span("work")] = False
-    pages = in_threads(
-        lambda page: database.run("export_unwritten", nodes=page, run=run)[0]["nodes"],
+    pages = thread_map(
+        lambda page: database.value("export_unwritten", nodes=page, run=run),
         _pages(found.ids[wanted]),
         2,
     )
@@ -125,9 +122,11 @@ def _all(database: Database, label: str) -> Ints:
 
 def _by_key(database: Database, kind: str, ids: Ints) -> tuple[Ints, pa.Array]:
     def read(page: list[int]) -> pa.Array:
-        return pa.array(database.run("export_keys", {"key": LABELS[kind][1]}, nodes=page)[0]["keys"], pa.large_string())
+        return pa.array(
+            database.value("export_keys", {"key": NODE_TYPES[kind].key.name}, nodes=page), pa.large_string()
+        )
 
-    keys = pa.concat_arrays([pa.array([], pa.large_string()), *in_threads(read, _pages(ids, 4 * PAGE), 2)])
+    keys = pa.concat_arrays([pa.array([], pa.large_string()), *thread_map(read, _pages(ids, 4 * PAGE), 2)])
     order = pc.sort_indices(keys)
     return ids[order.to_numpy()], keys.take(order)
 

@@ -1,66 +1,93 @@
 """Find the papers and terms that a user names."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Literal, NamedTuple
 
+from medgraph.common.identifiers import DOCUMENT, MESH_UI, absent, parse_pmid, plain_name, work_ids
 from medgraph.errors import InputError
-from medgraph.graph.database import Database, Row
-from medgraph.identifiers import MESH_UI, absent, parse_pmid, plain_name, work_ids
+from medgraph.graph.database import Database
+from medgraph.results import Row
 
 
-def papers(database: Database, names: Iterable[str | int]) -> list[Row]:
-    """Each as `id`, `pmid`, `title` and so on, in the given order. Fails with all that are not loaded."""
+class Found(NamedTuple):
+    """A paper or a term that a user has named."""
+
+    kind: Literal["paper", "mesh"]
+    key: str  # a work's id or a term's UI
+    name: str | None  # of a term
+    text: str  # that is encoded
+
+
+def papers(database: Database, names: Iterable[str | int], missing_ok: bool = False) -> list[Found]:
+    """In the given order. Fails with all that are not loaded, unless `missing_ok`."""
     names = list(names)
-    found = _papers(database, names)
-    if missing := [name for name in names if name not in found]:
-        raise InputError(absent(missing))
-    return [found[name] for name in names]
+    return _in_order(names, _papers(database, names), missing_ok)
 
 
-def seeds(database: Database, names: Iterable[str | int]) -> list[Row]:
-    """Papers by PMID or id, and terms by UI, name or entry term. A term has a `ui` where a paper has an `id`."""
+def papers_and_terms(database: Database, names: Iterable[str | int]) -> list[Found]:
+    """Papers by PMID or id, and terms by UI, name or entry term."""
     names = list(dict.fromkeys(names))
     found = _papers(database, names)
     for name in names:
-        if name not in found and not parse_pmid(str(name)) and (row := _term(database, str(name))):
-            found[name] = row
-    if missing := [name for name in names if name not in found]:
+        if name not in found and not parse_pmid(str(name)) and (match := _term(database, str(name))):
+            found[name] = match
+    return _in_order(names, found, missing_ok=False)
+
+
+def _in_order(names: list[str | int], found: dict[str | int, Found], missing_ok: bool) -> list[Found]:
+    if (missing := [name for name in names if name not in found]) and not missing_ok:
         raise InputError(absent(missing))
-    return [found[name] for name in names]
+    return [found[name] for name in names if name in found]
 
 
-def term(database: Database, name: str) -> Row:
-    if not (row := _term(database, name)):
+def term(database: Database, name: str) -> Found:
+    if not (found := _term(database, name)):
         raise InputError(f"No MeSH term {name!r} is in the graph. Give its UI or name; `medgraph fetch mesh` adds all.")
-    return row
+    return found
 
 
-def argument(database: Database, kind: str, value: Any) -> Any:
-    """The key that a named query takes for a work or a descriptor; any other value as it is."""
-    if kind == "descriptor":
-        return term(database, value)["ui"]
-    if kind != "work":
-        return value
-    found = database.run("find_work", ids=work_ids(value))
-    if not found:
-        raise InputError(absent([value]))
+def subtree(database: Database, ui: str) -> list[str]:
+    """The UIs of a term and of all descriptors under it."""
+    return database.value("term_subtree", ui=ui)
+
+
+def journals(database: Database, name: str) -> list[str]:
+    """The NLM ids of those with that name, abbreviation or id."""
+    return database.value("find_journals", name=name.strip())
+
+
+def work(database: Database, name: str | int) -> str:
+    """The id of a paper, or of a work that is only cited."""
+    if not (found := database.run("find_work", ids=work_ids(name))):
+        raise InputError(absent([name]))
     return found[0]["id"]
 
 
-def _papers(database: Database, names: list[str | int]) -> dict[str | int, Row]:
+def absent_papers(database: Database, ids: list[str]) -> list[str]:
+    return database.value("absent_papers", ids=ids)
+
+
+def current_ids(database: Database | None, ids: Iterable[str]) -> dict[str, str]:
+    """For those documents that have since got a PMID."""
+    documents = [id for id in ids if id.startswith(DOCUMENT)]
+    return dict(database.value("current_ids", ids=documents)) if database and documents else {}
+
+
+def _papers(database: Database, names: list[str | int]) -> dict[str | int, Found]:
     ids = {name: work_ids(name) for name in names}
     rows = database.run("find_papers", ids=list({id for choices in ids.values() for id in choices}))
-    found = {row.pop("asked"): row for row in rows}
-    return {name: found[own[0]] for name in names if (own := [id for id in ids[name] if id in found])}
+    found = {row["asked"]: Found("paper", row["id"], None, row["text"]) for row in rows}
+    return {name: found[loaded[0]] for name in names if (loaded := [id for id in ids[name] if id in found])}
 
 
-def _term(database: Database, name: str) -> Row | None:
+def _term(database: Database, name: str) -> Found | None:
     name = " ".join(name.split())
     rows = database.run("find_term", ui=name.upper() if MESH_UI.fullmatch(name) else name, name=name)
     for label in () if rows or MESH_UI.fullmatch(name) else ("Descriptor", "Supplement"):
         if ui := match_names(database, "terms_by_name", [plain_name(name)], label).get(plain_name(name)):
-            return database.run("find_term", ui=ui, name=None)[0]
-    return rows[0] if rows else None
+            rows = database.run("find_term", ui=ui, name=None)
+            break
+    return Found("mesh", rows[0]["ui"], rows[0]["name"], rows[0]["text"]) if rows else None
 
 
 def match_names(database: Database, query: str, names: list[str], label: str) -> dict[str, str]:

@@ -1,24 +1,32 @@
 """A classifier's predictions as properties of the papers."""
 
-from medgraph.graph.database import Database, Row
+from collections.abc import Mapping
+
+from medgraph.graph.database import Database
+from medgraph.results import Scored
 
 _PAGE = 10_000
 
 
-def write(database: Database, name: str, rows: dict[str, Row]) -> int:
+def write(database: Database, name: str, rows: Mapping[str, Scored]) -> int:
     """By the works' ids. Returns how many are loaded papers; other documents have no node to carry them."""
     labels, prefix = _properties(name)
     values = [
-        {"id": id, "values": {labels: row["labels"]} | {prefix + label: it for label, it in row["scores"].items()}}
+        {
+            "id": id,
+            "values": {labels: row["labels"]} | {prefix + label: score for label, score in row["scores"].items()},
+        }
         for id, row in rows.items()
     ]
-    return int(database.run("write_predictions", rows=values, prefix=prefix)[0]["papers"])
+    return int(database.value("write_predictions", rows=values, prefix=prefix))
 
 
-def remove(database: Database, name: str) -> None:
-    labels, prefix = _properties(name)
-    while database.run("remove_predictions", labels=labels, prefix=prefix, limit=_PAGE)[0]["papers"] == _PAGE:
-        pass
+def remove(database: Database, name: str) -> int:
+    """Returns how many papers had one."""
+    (labels, prefix), total = _properties(name), 0
+    while removed := database.value("remove_predictions", labels=labels, prefix=prefix, limit=_PAGE):
+        total += removed
+    return total
 
 
 def _properties(name: str) -> tuple[str, str]:

@@ -7,22 +7,26 @@ finishes what an interrupted load left.
 from collections import defaultdict
 from functools import partial
 
-from medgraph.graph import writer
-from medgraph.graph.database import Database, Row, Transaction
-from medgraph.graph.lookup import match_names
-from medgraph.identifiers import NAMED
-from medgraph.ingest import merge
-from medgraph.ingest.mesh_xml import broader
+from more_itertools import sliced
 
-_LINKS_A_TRANSACTION = 20_000
-_MOVES_A_TRANSACTION = 100
-_MESH = {"label": "Mesh", "key": "ui"}
-_JOURNAL = {"label": "Journal", "key": "nlm_id"}
-_WORK = {"label": "Work", "key": "id"}
+from medgraph.common.identifiers import NAMED
+from medgraph.graph import nodes
+from medgraph.graph.database import Database, Transaction
+from medgraph.graph.lookup import match_names
+from medgraph.graph.paper_writer import PaperBatch
+from medgraph.graph.queries.schema_slots import of_node
+from medgraph.ingest import merge
+from medgraph.ingest.formats.mesh_xml import broader
+from medgraph.results import Row
+from medgraph.schema import DESCRIPTOR, JOURNAL, WORK
+
+_LINKS_PER_TRANSACTION = 20_000
+_MOVES_PER_TRANSACTION = 100
+_MESH, _JOURNAL, _WORK = map(of_node, (DESCRIPTOR, JOURNAL, WORK))
 
 
 def update_tree(database: Database) -> None:
-    descriptors = database.run("tree")[0]["descriptors"]
+    descriptors = database.value("read_tree")
     wanted = broader({ui: numbers for ui, numbers, _ in descriptors})
     present = {(ui, parent) for ui, _, parents in descriptors for parent in parents}
     if wanted != present:
@@ -52,8 +56,8 @@ def resolve_aliases(database: Database) -> None:
     """Move documents, citations of them and what users have added to them, to the paper that their id stands for."""
     aliases = database.run("aliases_in_use")
     loaded = [alias for alias in aliases if alias["loaded"]]
-    for start in range(0, len(loaded), _MOVES_A_TRANSACTION):
-        database.transact(partial(_move_papers, aliases=loaded[start : start + _MOVES_A_TRANSACTION]))
+    for page in sliced(loaded, _MOVES_PER_TRANSACTION):
+        database.transact(partial(_move_papers, aliases=page))
     _redirect(database, _WORK, "CITES", {alias["id"]: alias["same_as"] for alias in aliases})
 
 
@@ -62,15 +66,14 @@ def _move_papers(transaction: Transaction, aliases: list[Row]) -> None:
         (row,), target = transaction.run("paper_rows", ids=[alias["id"]]), alias["same_as"]
         references = [id for id in row["references"] if id != target]
         moved = row | {"id": target, "pmid": int(target) if target.isdigit() else None, "references": references}
-        moved |= merge.combine([moved], merge.judge(merge.stamps(row["provenance"])))
-        writer.PaperBatch(transaction, [moved], {}).write(transaction)
-        writer.remove(transaction, [alias["id"]])
+        PaperBatch(transaction, [moved | merge.merge_copies([moved])], {}).write(transaction)
+        nodes.clear_papers(transaction, [alias["id"]])
 
 
 def _names(database: Database, slots: dict[str, str]) -> dict[str, dict[str, str]]:
     """The keys of stand-ins by kind and name."""
     names: dict[str, dict[str, str]] = defaultdict(dict)
-    for key in database.run("named_keys", slots)[0]["keys"]:
+    for key in database.value("named_keys", slots):
         kind, _, name = key.removeprefix(NAMED).partition(":")
         names[kind][name] = key
     return names
@@ -79,8 +82,8 @@ def _names(database: Database, slots: dict[str, str]) -> dict[str, dict[str, str
 def _redirect(database: Database, slots: dict[str, str], link_type: str, keys: dict[str, str]) -> None:
     if not keys:
         return
-    pairs, limit = sorted(keys.items()), _LINKS_A_TRANSACTION
-    while database.run("redirect", slots | {"type": link_type}, pairs=pairs, limit=limit)[0]["moved"] == limit:
+    pairs, limit = sorted(keys.items()), _LINKS_PER_TRANSACTION
+    while database.value("redirect_links", slots | {"type": link_type}, pairs=pairs, limit=limit) == limit:
         pass
-    for old in database.run("drop_stand_ins", slots, keys=list(keys), ours=writer.OURS)[0]["kept"]:
-        database.run("carry_over", slots, old=old, new=keys[old], ours=writer.OURS)
+    for old in database.value("drop_stand_ins", slots, keys=list(keys), ours=nodes.OURS):
+        database.run("carry_over", slots, old=old, new=keys[old], ours=nodes.OURS[slots["label"]])

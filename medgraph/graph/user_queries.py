@@ -3,7 +3,7 @@
 import logging
 import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from itertools import islice
@@ -15,6 +15,7 @@ from neo4j.vector import Vector
 
 from medgraph.errors import InputError
 from medgraph.graph.database import Database
+from medgraph.results import QueryRows
 
 MAX_QUERY = 1 << 20  # characters
 
@@ -38,21 +39,13 @@ _THREAD = "medgraph-query"
 logging.getLogger("neo4j.notifications").addFilter(lambda record: not str(record.threadName).startswith(_THREAD))
 
 
-class Rows(list[dict[str, Any]]):
-    """A list of rows that also knows its columns, and whether a limit cut it short."""
-
-    columns: list[str]
-    truncated: bool = False
-    warnings: Sequence[str] = ()  # Neo4j's, as of a label that no node has
-
-
 @dataclass(frozen=True)
 class Limits:
     seconds: float | None = None
     rows: int | None = None
 
 
-def run(database: Database, text: str, parameters: dict[str, Any], write: bool, limits: Limits) -> Rows:
+def run(database: Database, text: str, parameters: dict[str, Any], write: bool, limits: Limits) -> QueryRows:
     """The query runs in a thread, so that Ctrl-C finds this one free to stop it on the server."""
     if len(text) > MAX_QUERY:
         raise InputError(f"The query is longer than the limit of {MAX_QUERY:,} characters; use parameters.")
@@ -64,8 +57,8 @@ def run(database: Database, text: str, parameters: dict[str, Any], write: bool, 
         except KeyboardInterrupt:
             query.cancelled = True
             while not result.done():
-                if ids := database.run("tagged_transactions", tag=query.tag)[0]["ids"]:
-                    database.run("terminate", ids=ids)
+                if ids := database.value("tagged_transactions", tag=query.tag):
+                    database.run("terminate_transactions", ids=ids)
                 wait([result], 0.1)
             raise
 
@@ -80,8 +73,8 @@ class _Query:
     tag: str = field(default_factory=lambda: secrets.token_hex(8))
     cancelled: bool = False
 
-    def run(self) -> Rows:
-        about = {"medgraph": self.tag}
+    def run(self) -> QueryRows:
+        metadata = {"medgraph": self.tag}
         with self.database.session(read_only=not self.write, warnings=True) as session:
             explained = self._explain(session)
             if not self.write:
@@ -90,9 +83,9 @@ class _Query:
                 return _plan(explained.plan or {})
             if any(_name(operator).startswith("Transaction") for operator in _operators(explained.plan or {})):
                 # CALL ... IN TRANSACTIONS commits as it goes.
-                query = neo4j.Query(self.text, about, self.limits.seconds)
+                query = neo4j.Query(self.text, metadata, self.limits.seconds)
                 return self._rows(session.run(query, self.parameters), explained)
-            with session.begin_transaction(about, self.limits.seconds) as transaction:
+            with session.begin_transaction(metadata, self.limits.seconds) as transaction:
                 rows = self._rows(transaction.run(self.text, self.parameters), explained)
                 if self.cancelled:
                     transaction.rollback()
@@ -112,9 +105,9 @@ class _Query:
             raise InputError(f"Neo4j: {re.sub(_QUOTED_MODE, mode[1], message)}")
         raise InputError(f"Neo4j: {_PLACE.sub(lambda at: f'line {int(at[1]) - 1}, column {at[2]}', message)}")
 
-    def _rows(self, result: neo4j.Result, explained: neo4j.ResultSummary) -> Rows:
+    def _rows(self, result: neo4j.Result, explained: neo4j.ResultSummary) -> QueryRows:
         records = islice(result, self.limits.rows)
-        rows = Rows({name: _plain(value) for name, value in record.items()} for record in records)
+        rows = QueryRows({name: _plain(value) for name, value in record.items()} for record in records)
         rows.columns, rows.truncated = list(result.keys()), result.peek() is not None
         profile = result.consume().profile  # also raises what fails after the last row that is shown
         notices = (status for status in explained.gql_status_objects if status.is_notification)
@@ -122,13 +115,13 @@ class _Query:
         return _plan(profile) if profile else rows
 
 
-def _plan(plan: dict[str, Any]) -> Rows:
+def _plan(plan: dict[str, Any]) -> QueryRows:
     """A row for each operator, the last first."""
-    rows = Rows()
+    rows = QueryRows()
     for operator in _operators(plan):
-        facts = operator.get("args", {})
-        row = {"operator": _name(operator), "details": facts.get("Details", "")}
-        row["estimated_rows"] = round(facts.get("EstimatedRows", 0))
+        arguments = operator.get("args", {})
+        row = {"operator": _name(operator), "details": arguments.get("Details", "")}
+        row["estimated_rows"] = round(arguments.get("EstimatedRows", 0))
         rows.append(row | ({"rows": operator["rows"], "db_hits": operator["dbHits"]} if "rows" in operator else {}))
     rows.columns = list(rows[0])
     return rows

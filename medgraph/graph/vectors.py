@@ -1,57 +1,92 @@
-"""Write a run's vectors to their nodes, and keep the vector indexes."""
+"""Write a run's vectors to their nodes.
+
+The marker says which run is complete and which is being written. A run is on disk before its write-back starts, so a
+killed one is finished by the next `embed`, and readers keep to the complete one meanwhile.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
+from more_itertools import sliced
 from neo4j.vector import Vector
 
-from medgraph.arrays import Flags, Floats, Ints
+from medgraph.common.arrays import Flags, Floats, Ints
+from medgraph.common.parallel import thread_map
+from medgraph.common.triples import Triples
+from medgraph.graph import vector_index
 from medgraph.graph.database import Database
-from medgraph.graph.export import LABELS
-from medgraph.parallel import in_threads
+from medgraph.graph.queries.schema_slots import KEYS, of_node
 from medgraph.progress import progress
-from medgraph.triples import Triples
+from medgraph.results import Row
+from medgraph.schema import NODE_TYPES, WORK, NodeType
 
-VECTORS_A_TRANSACTION = 1000
+VECTORS_PER_TRANSACTION = 1000
 
-# Only what is searched is indexed: building an index takes far longer than writing its vectors.
-INDEXES = {
-    f"{name}_{kind}": {"name": f"{name}_{kind}", "label": label, "property": f"{kind}_embedding"}
-    for name, label in (("paper", "Paper"), ("mesh", "Mesh"))
-    for kind in ("text", "graph")
-}
+
+def begin(database: Database, run: str, folder: str, revision: str | None) -> bool:
+    """Announce a write-back. Returns whether the graph may have another run's vectors, to pass on to `finish`."""
+    marker = database.marker()
+    # Also when an earlier write-back of another run got part of the way.
+    others = {marker.get("embedding_run"), marker.get("pending_run", run)} - {run}
+    database.mark(pending_run=run, pending_folder=folder, pending_revision=revision)
+    if others:
+        vector_index.drop_indexes(database)
+    return any(others)
 
 
 def write(database: Database, run: str, triples: Triples, graph: Floats, text: Floats, rows: Flags) -> int:
     """Write the vectors of the flagged rows. Works that are only cited get none."""
 
-    def pages() -> Iterator[tuple[str, Ints]]:
-        for kind in LABELS:
-            span = triples.span(kind)
-            own = np.flatnonzero(rows[span]) + span.start
-            for start in range(0, len(own) if kind != "work" else 0, VECTORS_A_TRANSACTION):
-                yield kind, own[start : start + VECTORS_A_TRANSACTION]
+    def pages() -> Iterator[tuple[NodeType, Ints]]:
+        for node in NODE_TYPES.values():
+            span = triples.span(node.name)
+            flagged = np.flatnonzero(rows[span]) + span.start
+            for start in range(0, len(flagged) if node is not WORK else 0, VECTORS_PER_TRANSACTION):
+                yield node, flagged[start : start + VECTORS_PER_TRANSACTION]
 
-    def send(page: tuple[str, Ints]) -> int:
-        kind, own = page
-        label, key = LABELS[kind]
-        keys = triples.keys_at(own)
+    def send(job: tuple[NodeType, Ints]) -> int:
+        node, page = job
+        keys = triples.keys_at(page)
         database.run(
-            "write_text_and_graph_vectors" if own[0] < len(text) else "write_graph_vectors",
-            {"label": label, "key": key},
+            "write_text_and_graph_vectors" if page[0] < len(text) else "write_graph_vectors",
+            of_node(node),
             run=run,
-            keys=[int(year) for year in keys] if kind == "year" else keys,
-            graph=_packed(graph[own]),
-            text=_packed(text[own[own < len(text)]]),
+            keys=[*map(int, keys)] if node.key.type is int else keys,
+            graph=_packed(graph[page]),
+            text=_packed(text[page[page < len(text)]]),
         )
-        return len(own)
+        return len(page)
 
-    total = int(rows.sum() - rows[triples.span("work")].sum())
+    total = int(rows.sum() - rows[triples.span(WORK.name)].sum())
     if total:
         with progress("Writing vectors", total, "nodes") as advance:
-            for count in in_threads(send, pages(), 3):
+            for count in thread_map(send, pages(), 3):
                 advance(count)
     return total
+
+
+def finish(database: Database, model: str, dimension: int, encoding: Row, has_others: bool) -> None:
+    """Make the announced run the complete one."""
+    marker = database.marker()
+    if has_others:
+        _remove_others(database, marker["pending_run"])
+    vector_index.build_indexes(database, dimension)
+    database.mark(
+        embedding_run=marker["pending_run"],
+        embedding_folder=marker["pending_folder"],
+        embedded_revision=marker.get("pending_revision"),
+        model=model,
+        dimension=dimension,
+        **{"encoder_id": None, "prompts": None} | encoding,
+        pending_run=None,
+        pending_folder=None,
+        pending_revision=None,
+    )
+
+
+def note_encoding(database: Database, encoding: Row) -> None:
+    """For a complete run that did not know its encoder's fingerprint."""
+    database.mark(**encoding)
 
 
 def _packed(vectors: Floats) -> list[Vector]:
@@ -59,23 +94,9 @@ def _packed(vectors: Floats) -> list[Vector]:
     return [Vector(row.tobytes(), "f32") for row in vectors.astype(">f4")]
 
 
-def remove_others(database: Database, run: str) -> None:
+def _remove_others(database: Database, run: str) -> None:
     """Remove vectors of other runs, from the nodes that this run does not have."""
-    for label in dict.fromkeys(label for label, _ in LABELS.values()):
-        nodes = database.run("other_vectors", {"label": label.replace("Work", "Paper")}, run=run)[0]["nodes"]
-        for start in range(0, len(nodes), VECTORS_A_TRANSACTION):
-            database.run("remove_vectors", nodes=nodes[start : start + VECTORS_A_TRANSACTION])
-
-
-def drop_indexes(database: Database) -> None:
-    for slots in INDEXES.values():
-        database.run("drop_vector_index", slots)
-
-
-def build_indexes(database: Database, dimension: int) -> None:
-    with progress("Building vector indexes", len(INDEXES), "indexes") as advance:
-        for slots in INDEXES.values():
-            database.run("create_vector_index", slots | {"dimension": str(dimension)})
-        for name in INDEXES:
-            database.run("await_index", name=name)
-            advance(1)
+    for label in KEYS:
+        nodes = database.value("other_vectors", {"label": "Paper" if label == WORK.label else label}, run=run)
+        for page in sliced(nodes, VECTORS_PER_TRANSACTION):
+            database.run("remove_vectors", nodes=page)

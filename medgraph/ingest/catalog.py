@@ -10,11 +10,14 @@ from typing import Any, Self
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
+from more_itertools import chunked
 
 from medgraph.errors import MedgraphError
-from medgraph.ingest import merge
-from medgraph.ingest.records import SCHEMAS, Row, to_table
+from medgraph.ingest.merge import merge_copies
+from medgraph.ingest.records import SCHEMAS, to_table
 from medgraph.ingest.staging import Staged
+from medgraph.ingest.stamps import release_of
+from medgraph.results import Row
 
 _BATCH = 2000
 
@@ -43,7 +46,7 @@ def connect(folder: Path) -> duckdb.DuckDBPyConnection:
 
 
 class Catalog:
-    """Has a view `all_NAME` for each table of SCHEMAS; `settle` adds `papers` and `terms`."""
+    """Has a view `all_NAME` for each table of SCHEMAS; `merge` adds `papers` and `terms`."""
 
     def __init__(self, staged: Staged, aliases: Mapping[str, str] | None = None) -> None:
         """A paper with an id among `aliases` is taken for the paper that the id stands for."""
@@ -90,7 +93,7 @@ class Catalog:
             "repeats": self.value(f"SELECT count(*) - count(DISTINCT id) FROM ({copies})"),
         }
 
-    def settle(self, edition: int | None) -> None:
+    def merge(self, edition: int | None) -> None:
         """Merge the copies of each paper. Most have one, and are never touched in Python.
 
         MeSH records of no known year count as of `edition`, the newest in the graph.
@@ -99,16 +102,9 @@ class Catalog:
         path = self.folder / "merged.parquet"
         batches = self.batches("FROM all_papers SEMI JOIN contested USING (id) ORDER BY id")
         with pq.ParquetWriter(path, SCHEMAS["papers"]) as writer:
-            merged: list[Row] = []
-            for _, group in groupby((row for batch in batches for row in batch), itemgetter("id")):
-                copies = list(group)
-                stamps = merge.stamps(text for copy in copies for text in copy["provenance"])
-                merged.append(merge.combine(copies, merge.judge(stamps)))
-                merged[-1]["provenance"] += merge.texts(stamp for stamp in stamps if stamp.is_empty)
-                if len(merged) == _BATCH:
-                    writer.write_table(to_table("papers", merged))
-                    merged = []
-            writer.write_table(to_table("papers", merged))
+            copies = groupby((row for batch in batches for row in batch), itemgetter("id"))
+            for merged in chunked((merge_copies(list(rows)) for _, rows in copies), _BATCH):
+                writer.write_table(to_table("papers", merged))
         self._view("papers", f"FROM all_papers ANTI JOIN contested USING (id) UNION ALL FROM {parquet([path])}")
         self.db.execute("CREATE TABLE repeated AS SELECT ui FROM all_terms GROUP BY ui HAVING count(*) > 1")
         self._view("dated", f"SELECT * REPLACE (coalesce(edition, {edition or 'NULL'}) AS edition) FROM all_terms")
@@ -126,10 +122,10 @@ class Catalog:
             bool_or(format = 'deletion') AS deletes FROM all_papers WHERE format IN ('xml', 'deletion') GROUP BY ALL"""
         )
         found = {row.pop("source_file"): row for batch in rows for row in batch}
-        return {name: row for name, row in found.items() if merge.release_of(name)}
+        return {name: row for name, row in found.items() if release_of(name)}
 
     def withdrawn(self) -> int:
-        """After `settle`: how many papers come with their own deletion."""
+        """After `merge`: how many papers come with their own deletion."""
         copied = "SELECT id FROM all_papers WHERE format <> 'deletion'"
         return int(self.value(f"SELECT count(*) FROM papers WHERE format = 'deletion' AND id IN ({copied})"))
 

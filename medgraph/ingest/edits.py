@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from medgraph.identifiers import DOCUMENT, TEXT_KEY
+from medgraph.common.identifiers import DOCUMENT, TEXT_KEY
 from medgraph.ingest.identity import differ, words
-from medgraph.ingest.records import Row
+from medgraph.results import Row
 
 KEYLESS = DOCUMENT + TEXT_KEY
 _TELLING = ("year", "doi", "abstract")
@@ -22,7 +22,7 @@ def aliases(earlier: list[Row], present: list[Row]) -> dict[str, str]:
             by_text[text].append(row)
     successors = defaultdict(list)
     for paper in earlier:
-        found = {it["id"]: it for name in ("title", "abstract") for it in by_text.get(words(paper[name]), [])[:100]}
+        found = {row["id"]: row for name in ("title", "abstract") for row in by_text.get(words(paper[name]), [])[:100]}
         alike = [row for row in found.values() if not differ(paper, row) and _same_issue(paper, row)]
         closest = [row for row in alike if (row["doi"], row["year"]) == (paper["doi"], paper["year"])] or alike
         if len(closest) == 1:
@@ -33,4 +33,4 @@ def aliases(earlier: list[Row], present: list[Row]) -> dict[str, str]:
 
 def _same_issue(paper: Row, row: Row) -> bool:
     """A title may recur every year."""
-    return None in (paper["year"], row["year"]) or any(paper[it] and paper[it] == row[it] for it in _TELLING)
+    return None in (paper["year"], row["year"]) or any(paper[name] and paper[name] == row[name] for name in _TELLING)

@@ -1,18 +1,17 @@
 """Documents to learn from or to classify, each with its id as it was given and with its labels."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from medgraph.downloads import SCORE
+from medgraph.common import data_frames
+from medgraph.common.identifiers import DOCUMENT, work_ids
 from medgraph.errors import InputError
-from medgraph.identifiers import DOCUMENT, work_ids
-from medgraph.ingest import documents, formats, records, table_rows
-from medgraph.ingest.records import Row
+from medgraph.ingest import document_table, readers, records, table_rows
 from medgraph.ingest.source import Source
+from medgraph.results import SCORE, Row
 
 
 @dataclass(frozen=True)
@@ -31,20 +30,20 @@ class Entry:
     def of_text(cls, text: str) -> "Entry":
         if not (text := records.tidy(text)):
             raise InputError("The text is empty.")
-        id = documents.text_id({"abstract": text})
+        id = document_table.text_id({"abstract": text})
         return cls(id, [DOCUMENT + id], {"abstract": text})
 
 
-def read(path: Path, whole_rows: bool = False) -> list[Entry]:
+def read(path: Path, keep_rows: bool = False) -> list[Entry]:
     """A document table, a list of PMIDs, or PubMed records, which have no labels.
 
-    With `whole_rows`, every row of a table is an entry, and keeps its columns.
+    With `keep_rows`, every row of a table is an entry, and keeps its columns.
     """
     found: list[Entry] = []
     try:
-        for part in formats.parts(Source.of(path)):
-            if isinstance(part, formats.Table):
-                found += _entries(partial(part.rows, table_rows.EXAMPLES), whole_rows)
+        for part in readers.parts(Source.of(path)):
+            if isinstance(part, readers.Table):
+                found += _entries(partial(part.rows, table_rows.EXAMPLES), keep_rows)
             elif (papers := part().tables.get("papers")) is not None:
                 found += _records(papers.to_pylist())
         if not found:
@@ -56,37 +55,30 @@ def read(path: Path, whole_rows: bool = False) -> list[Entry]:
 
 def headers(path: Path) -> dict[str, str | None]:
     """Those of a table's first row, with what each is read as."""
-    part = next(formats.parts(Source.of(path)), None)
-    first = next(part.rows(table_rows.EXAMPLES), None) if isinstance(part, formats.Table) else None
+    part = next(readers.parts(Source.of(path)), None)
+    first = next(part.rows(table_rows.EXAMPLES), None) if isinstance(part, readers.Table) else None
     return {header: table_rows.EXAMPLES.name(header) for header in (first.given if first else ())}
 
 
-def from_rows(rows: Iterable[Mapping[str, Any]], whole_rows: bool = False) -> list[Entry]:
+def from_rows(rows: Iterable[Mapping[str, Any]], keep_rows: bool = False) -> list[Entry]:
     """Rows of a document table that are in memory. They count as lines from 1."""
-    given = ({str(name): _from_pandas(cell) for name, cell in row.items()} for row in rows)
-    found = [table_rows.EXAMPLES.record(number, row) for number, row in enumerate(given, 1)]
-    return list(_entries(lambda: iter(found), whole_rows))
+    found = [table_rows.EXAMPLES.record(number, row) for number, row in enumerate(data_frames.plain_rows(rows), 1)]
+    return list(_entries(lambda: iter(found), keep_rows))
 
 
-def _from_pandas(cell: Any) -> Any:
-    """An empty cell is NaN or NA there, and a list from Parquet is an array."""
-    cell = cell.tolist() if hasattr(cell, "tolist") else cell
-    return None if (isinstance(cell, float) and math.isnan(cell)) or repr(cell) in ("<NA>", "NaT") else cell
-
-
-def _entries(rows: Callable[[], table_rows.Rows], whole_rows: bool) -> Iterator[Entry]:
-    table = documents.Table(rows())
+def _entries(rows: Callable[[], table_rows.Rows], keep_rows: bool) -> Iterator[Entry]:
+    table = document_table.Table(rows())
     labels = "given labels" if "given labels" in map(table_rows.EXAMPLES.name, table.headers) else "labels"
     for record in rows():
-        if record.cells or whole_rows:
-            with documents.naming_line(record.line):
-                own = documents.labels(record.cells.get(labels))
-            if own is None and labels == "labels" and _is_prediction(record.given):
-                own = []
+        if record.cells or keep_rows:
+            with document_table.naming_line(record.line):
+                cell_labels = document_table.labels(record.cells.get(labels))
+            if cell_labels is None and labels == "labels" and _is_prediction(record.given):
+                cell_labels = []
             entry = _entry(record.cells, table.parse(record))
-            if not (entry.keys or whole_rows or own is None):
+            if not (entry.keys or keep_rows or cell_labels is None):
                 raise InputError(f"line {record.line}: the row has no PMID, id or text")
-            yield replace(entry, labels=own, columns=record.given if whole_rows else None)
+            yield replace(entry, labels=cell_labels, columns=record.given if keep_rows else None)
 
 
 def _is_prediction(row: Row) -> bool:
@@ -94,7 +86,7 @@ def _is_prediction(row: Row) -> bool:
     return any(header.startswith(SCORE) and not table_rows.is_blank(cell) for header, cell in row.items())
 
 
-def _entry(cells: Row, document: documents.Document) -> Entry:
+def _entry(cells: Row, document: document_table.Document) -> Entry:
     if document.id is None:
         return Entry("", [])
     own_id, fields = (document.own_id or "").removeprefix(DOCUMENT), document.fields

@@ -2,16 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
 from difflib import SequenceMatcher
 from itertools import pairwise
-from typing import Any
 
 from medgraph.ingest.markup import plain
+from medgraph.results import AnyRow
 
 COMPARED = 1000  # characters of a text
 
-Paper = Mapping[str, Any]  # any of title, abstract, year and doi
+Paper = AnyRow  # with any of title, abstract, year and doi
 
 
 def differ(one: Paper, other: Paper) -> bool:

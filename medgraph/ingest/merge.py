@@ -1,82 +1,42 @@
-"""Which of several copies of a paper stands, field by field, whatever the order they arrive in.
+"""The merge rule: which copy of a paper wins, field by field, whatever the order in which copies arrive.
 
-Every copy has a stamp. A paper keeps, as its `provenance`, the stamps that still matter, so a copy
-that arrives later is ranked without reading the earlier ones again.
+The offline import, the transactional writer and the moving of documents all go through `resolve`.
 """
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import orjson
+from medgraph.ingest import compare, stamps
+from medgraph.ingest.stamps import READER, Stamp
+from medgraph.results import Row
+from medgraph.schema import FIELD_BITS
 
-from medgraph.ingest.records import FIELDS, READER, Row, digest
-
-_NLM_FILE = re.compile(r"(?:pubmed|medline)([0-9]{2})n([0-9]+)", re.IGNORECASE)
 _RICHNESS = {"table": 0, "medline": 1, "xml": 2}
 
 
-class Stamp(NamedTuple):
-    format: str
-    version: int
-    revised: str
-    source: str
-    modified: int
-    position: int
-    carries: int  # a bit for each of FIELDS
-    digest: str
-    reader: int = 1  # the records.READER that read it
-    table: str = ""  # where a table lies, which the first reader did not keep
-
-    @property
-    def release(self) -> tuple[int, ...]:
-        return release_of(self.source) if self.format in ("xml", "deletion") else ()
-
-    @property
-    def is_empty(self) -> bool:
-        """Whether a table's copy has no fields, and only takes back those of an earlier one."""
-        return self.format == "table" and self.digest == digest({})
-
-    @property
-    def origin(self) -> str | None:
-        """The table that it is from: its place, or else its name."""
-        return self.table or self.source if self.format == "table" else None
-
-
 @dataclass(frozen=True)
-class Verdict:
-    """`owners` has the stamp whose value each field takes; `best` is None for a deleted paper."""
-
-    best: Stamp | None
-    owners: dict[str, Stamp]
+class Resolution:
+    best: Stamp | None  # None for a deleted paper
+    winners: dict[str, Stamp]  # by field
     provenance: list[str]
 
     @property
-    def content(self) -> dict[str, str]:
-        return {name: stamp.digest for name, stamp in self.owners.items()}
+    def digests(self) -> dict[str, str]:
+        return {name: stamp.digest for name, stamp in self.winners.items()}
 
 
-def release_of(file_name: str) -> tuple[int, ...]:
-    """Year and number of a baseline or update file; empty for any other file."""
-    match = _NLM_FILE.match(file_name)
-    return (int(match[1]), int(match[2])) if match else ()
+class Update(NamedTuple):
+    """What an arriving copy does to a paper in the graph."""
+
+    outcome: str  # a count of the load's report
+    uncovered: bool  # whether another table's value now wins, which the graph no longer has
+    row: Row | None  # to be written, if anything is
+    fields: set[str]  # those of it that replace the graph's
+    was_loaded: bool
 
 
-def stamps(provenance: Iterable[str]) -> set[Stamp]:
-    return {Stamp(*orjson.loads(text)) for text in provenance}
-
-
-def texts(found: Iterable[Stamp]) -> list[str]:
-    return sorted(orjson.dumps(tuple(stamp)).decode() for stamp in found)
-
-
-def is_mixed(held: list[str], row: Row) -> bool:
-    """Whether a table or an earlier reader has a part in a paper, or in the copy that arrives."""
-    return any(stamp.origin or stamp.reader < READER for stamp in stamps([*held, *row["provenance"]]))
-
-
-def judge(found: set[Stamp]) -> Verdict:
+def resolve(found: Set[Stamp]) -> Resolution:
     deletions = {stamp for stamp in found if stamp.format == "deletion"}
     copies = {stamp for stamp in found - deletions if not stamp.is_empty}
     # NLM's files rank by name, so only its latest copy competes with the others by date.
@@ -89,27 +49,10 @@ def judge(found: set[Stamp]) -> Verdict:
     ]
     standing = [copy for copy in (*latest, *(copies - released)) if copy.version > max(binding, default=-1)]
     standing = sorted((copy for copy in standing if copy.carries or not copy.origin), key=_rank)
-    owners = {name: copy for copy in standing for bit, name in enumerate(FIELDS) if copy.carries >> bit & 1}
-    kept = deletions | set(owners.values()) | set(latest).intersection(standing)
+    winners = {name: copy for copy in standing for name, bit in FIELD_BITS.items() if copy.carries >> bit & 1}
+    kept = deletions | set(winners.values()) | set(latest).intersection(standing)
     kept |= {stamp for stamp in copies if stamp.origin}  # so that a table knows its papers when it is edited
-    return Verdict(standing[-1] if standing else None, owners, texts(kept))
-
-
-def revise(old: set[Stamp], new: set[Stamp], replaced: Mapping[str, set[str]]) -> tuple[Verdict, bool]:
-    """The verdict when copies arrive. A table's copy takes the place of those from the origins that it has `replaced`.
-
-    That may uncover another table's value, which the graph no longer has. The flag says so.
-    """
-    gone = {origin for stamp in new for origin in replaced.get(stamp.table, ())}
-    before, kept = judge(old), {stamp for stamp in old - new if stamp.origin not in gone}
-    after = judge(kept | new)
-    if all(stamp in new or before.owners.get(name) == stamp for name, stamp in after.owners.items()):
-        return after, False
-
-    def with_owned_fields(stamp: Stamp) -> Stamp:
-        return stamp._replace(carries=sum(1 << bit for bit, it in enumerate(FIELDS) if before.owners.get(it) == stamp))
-
-    return judge({*map(with_owned_fields, kept), *new}), True
+    return Resolution(standing[-1] if standing else None, winners, stamps.to_provenance(kept))
 
 
 def _rank(stamp: Stamp) -> tuple[object, ...]:
@@ -119,13 +62,88 @@ def _rank(stamp: Stamp) -> tuple[object, ...]:
     return stamp.version, stamp.revised, richness, stamp.release, reader, *order, *stamp[6:]
 
 
-def combine(rows: list[Row], verdict: Verdict) -> Row:
-    """One row with those fields that `rows` own under the verdict. Other fields are absent."""
-    merged: Row = {"id": rows[0]["id"], "pmid": rows[0]["pmid"], "provenance": verdict.provenance}
-    if (best := verdict.best) is None:
+def merge_copies(rows: list[Row]) -> Row:
+    """One row from all the copies of a paper. Empty copies stay in its provenance, to take back earlier ones."""
+    found = stamps.parse(text for row in rows for text in row["provenance"])
+    merged = _winning_fields(rows, resolve(found))
+    merged["provenance"] += stamps.to_provenance(stamp for stamp in found if stamp.is_empty)
+    return merged
+
+
+def needs_values(provenance: list[str], row: Row) -> bool:
+    """Whether `update` needs the graph's values. Digests only tell one reader's copies of a record apart."""
+    return any(stamp.origin or stamp.reader < READER for stamp in stamps.parse([*provenance, *row["provenance"]]))
+
+
+def update(
+    provenance: list[str], values: Row | None, row: Row, replaced: Mapping[str, set[str]], rewritten: Iterable[str]
+) -> Update:
+    """Merge a copy into a paper of the graph.
+
+    Args:
+        provenance: The paper's stamps.
+        values: Its fields, where `needs_values` asks for them.
+        row: The copy, or the result of `merge_copies`.
+        replaced: For each table, the origins whose copies it takes the place of.
+        rewritten: Fields to write even if the graph seems to have them.
+    """
+    old, new = stamps.parse(provenance), stamps.parse(row["provenance"])
+    before = resolve(old)
+    after, uncovered = _with_arrivals(before, old, new, replaced)
+    was, now = before.digests, after.digests
+    result = dict.fromkeys(was.keys() - now.keys()) | _winning_fields([row], after)
+    fields = {name for name in was | now if was.get(name) != now.get(name)}
+    same = {name for name in fields if values and compare.same(name, values[name], result[name])}
+    outcome = _outcome(before, after, new, changed=bool(fields - same))
+    # So that an export which is read back leaves the spellings that it was made from.
+    fields -= {name for name in same if name in was and name in now and _is_repeated(before, after, name)}
+    fields |= {name for name in rewritten if name in now and name in result}
+    written = {name: value for name, value in result.items() if name in fields or name not in now}
+    needed = fields or after.provenance != before.provenance
+    return Update(outcome, uncovered, written if needed else None, fields, before.best is not None)
+
+
+def _with_arrivals(
+    before: Resolution, old: set[Stamp], new: set[Stamp], replaced: Mapping[str, set[str]]
+) -> tuple[Resolution, bool]:
+    """The flag says that a replaced copy had hidden another's value. That copy then gives up the field."""
+    gone = {origin for stamp in new for origin in replaced.get(stamp.table, ())}
+    kept = {stamp for stamp in old - new if stamp.origin not in gone}
+    after = resolve(kept | new)
+    if all(stamp in new or before.winners.get(name) == stamp for name, stamp in after.winners.items()):
+        return after, False
+
+    def with_won_fields(stamp: Stamp) -> Stamp:
+        won = (name for name, winner in before.winners.items() if winner == stamp)
+        return stamp._replace(carries=stamps.field_mask(*won))
+
+    return resolve({*map(with_won_fields, kept), *new}), True
+
+
+def _winning_fields(rows: list[Row], resolution: Resolution) -> Row:
+    """One row with the fields that `rows` win. Other fields are absent."""
+    merged: Row = {"id": rows[0]["id"], "pmid": rows[0]["pmid"], "provenance": resolution.provenance}
+    if (best := resolution.best) is None:
         return merged | {"format": "deletion"}
     for row in rows:
-        own = stamps(row["provenance"])
-        merged |= {name: row[name] for name, stamp in verdict.owners.items() if stamp in own}
+        found = stamps.parse(row["provenance"])
+        merged |= {name: row[name] for name, stamp in resolution.winners.items() if stamp in found}
     origin = {"version": best.version, "revised": best.revised or None}
     return merged | origin | {"format": best.format, "source_file": best.source}
+
+
+def _is_repeated(before: Resolution, after: Resolution, name: str) -> bool:
+    """Whether a table wins a field from another table."""
+    old, new = before.winners[name], after.winners[name]
+    return bool(new.table) and old.table not in ("", new.table)
+
+
+def _outcome(before: Resolution, after: Resolution, new: set[Stamp], changed: bool) -> str:
+    digests = {stamp.digest for stamp in new if stamp.format != "deletion"}
+    if after.best is None:
+        return "deleted" if before.best else "withdrawn" if digests else "noted"
+    if before.best is None:
+        return "added"
+    if changed:
+        return "revised"
+    return "outranked" if digests and digests.isdisjoint(after.digests.values()) else "unchanged"

@@ -15,16 +15,17 @@ from typing import TypeVar
 import requests
 import tenacity
 from lxml import etree
+from more_itertools import sliced
 
+from medgraph.common.files import atomic_write
 from medgraph.errors import DownloadError, InputError
-from medgraph.files import replacing
-from medgraph.ingest import formats
+from medgraph.ingest import readers
 from medgraph.ingest.source import Source
 from medgraph.ingest.xml_stream import Piece
 from medgraph.progress import progress
 
-MOST_IDS = 9999  # that one search returns
-IDS_A_REQUEST = 400
+MAX_IDS = 9999  # that one search returns
+IDS_PER_REQUEST = 400
 KEPT_SECONDS = 86_400  # for which the batches of a failed fetch are fresh enough for the next; PubMed changes daily
 
 _ROOTS = {
@@ -43,7 +44,7 @@ _NO_VALID_IDS = b"<ERROR>ID list is empty"
 T = TypeVar("T")
 
 
-class _Passing(Exception):
+class _TransientError(Exception):
     """A fault that another try may get past."""
 
 
@@ -113,8 +114,7 @@ class Nlm:
                 wanted -= kept.found
         pmids = [pmid for pmid in pmids if pmid in wanted]
         with progress("Downloading records", len(pmids), "papers") as advance:
-            for start in range(0, len(pmids), IDS_A_REQUEST):
-                ids = pmids[start : start + IDS_A_REQUEST]
+            for ids in sliced(pmids, IDS_PER_REQUEST):
                 records.add(self._retrying("PubMed's records", partial(self._records, ids, folder)))
                 advance(len(ids))
         return records
@@ -131,7 +131,7 @@ class Nlm:
 
         def checksum() -> str:
             if not (match := re.search(r"\b[0-9a-f]{32}\b", self._request("GET", f"{url}.md5").text)):
-                raise _Passing("the answer holds no checksum")
+                raise _TransientError("the answer holds no checksum")
             return match[0]
 
         md5 = self._retrying(f"{name}.md5", checksum)
@@ -146,9 +146,9 @@ class Nlm:
 
     def _search(self, query: str, **dates: str) -> tuple[int, set[str], etree._Element]:
         def ask() -> tuple[int, set[str], etree._Element]:
-            root = _answer(self._eutility("esearch", term=query, retmax=str(MOST_IDS), **dates), "eSearchResult")
+            root = _answer(self._eutility("esearch", term=query, retmax=str(MAX_IDS), **dates), "eSearchResult")
             if not (count := root.findtext("Count", "")).isdigit():
-                raise _Passing("the answer has no count")
+                raise _TransientError("the answer has no count")
             return int(count), {id.text for id in root.iterfind("IdList/Id")}, root
 
         return self._retrying("PubMed's search", ask)
@@ -168,14 +168,14 @@ class Nlm:
             return self._search_days(
                 f"({query}) AND {start}[{kinds[0]}]", kinds[1:], date(1700, 1, 1), date(3000, 1, 1)
             )
-        raise DownloadError(f"More than {MOST_IDS:,} of the papers have the same dates ({start}). Narrow the query.")
+        raise DownloadError(f"More than {MAX_IDS:,} of the papers have the same dates ({start}). Narrow the query.")
 
     def _records(self, ids: Sequence[str], folder: Path) -> Records:
         content = self._eutility("efetch", id=",".join(ids), retmode="xml")
         if _NO_VALID_IDS in content[:1000] or not len(_answer(content, "PubmedArticleSet")):
             return Records()
         path = folder / f"efetch-{ids[0]}-{ids[-1]}.xml.gz"
-        with replacing(path) as unfinished:
+        with atomic_write(path) as unfinished:
             unfinished.write_bytes(gzip.compress(content, 1, mtime=0))
         return _read(path)
 
@@ -184,7 +184,7 @@ class Nlm:
             page = self._request("GET", url).text
             names = sorted(set(re.findall(pattern, page)))
             if not names and not (may_be_empty and "Index of" in page):
-                raise _Passing("the page lists none of the expected files")
+                raise _TransientError("the page lists none of the expected files")
             return names
 
         return self._retrying(url, read)
@@ -210,7 +210,7 @@ class Nlm:
             packed = file.read(2) == b"\x1f\x8b"
         if not packed or (md5 and _md5(unfinished) != md5):
             unfinished.unlink()
-            raise _Passing("the MD5 checksum is wrong" if packed else "a web page came in place of the file")
+            raise _TransientError("the MD5 checksum is wrong" if packed else "a web page came in place of the file")
         return unfinished.replace(target)
 
     def _eutility(self, name: str, **fields: str) -> bytes:
@@ -233,10 +233,10 @@ class Nlm:
             raise DownloadError(f"NLM refused {url}: {cause}")
         if (pause := response.headers.get("Retry-After", "")).isdigit():
             self._next_request += min(int(pause), 120)
-        raise _Passing(cause)
+        raise _TransientError(cause)
 
     def _retrying(self, what: str, attempt: Callable[[], T]) -> T:
-        faults = (_Passing, requests.RequestException)
+        faults = (_TransientError, requests.RequestException)
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(faults),
             stop=tenacity.stop_after_attempt(self._attempts),
@@ -246,7 +246,9 @@ class Nlm:
         try:
             return retrying(attempt)
         except faults as error:
-            cause = self._hide(str(error)) if isinstance(error, _Passing) else f"no answer ({type(error).__name__})"
+            cause = (
+                self._hide(str(error)) if isinstance(error, _TransientError) else f"no answer ({type(error).__name__})"
+            )
         # Outside the handler, so that no traceback can show a body that echoes the key.
         raise DownloadError(f"Could not get {what} from NLM: {cause[:300]}. Check the network and run again.")
 
@@ -256,7 +258,7 @@ class Nlm:
 
 def _read(path: Path) -> Records:
     records = Records([path])
-    for job in formats.jobs(Source.of(path)):
+    for job in readers.jobs(Source.of(path)):
         if papers := job().tables.get("papers"):
             records.found.update(papers["id"].to_pylist())
             records.cited.update(id for cited in papers["references"].to_pylist() for id in cited or ())
@@ -272,9 +274,9 @@ def _answer(content: bytes, expected: str) -> etree._Element:
     try:
         root = Piece(content, 0, last=True).parse()
     except InputError:
-        raise _Passing("the answer is not whole XML") from None
+        raise _TransientError("the answer is not whole XML") from None
     if (error := root.findtext("ERROR")) or root.tag != expected:
-        raise _Passing(error or f"the answer is <{root.tag}>, not <{expected}>")
+        raise _TransientError(error or f"the answer is <{root.tag}>, not <{expected}>")
     return root
 
 

@@ -4,75 +4,49 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
-import orjson
 import pyarrow as pa
-import xxhash
 
-from medgraph.identifiers import DOCUMENT
+from medgraph import schema
+from medgraph.common.identifiers import DOCUMENT
 from medgraph.ingest.markup import plain
 from medgraph.ingest.source import Source
+from medgraph.ingest.stamps import READER, Stamp, digest, field_mask
+from medgraph.results import Row
 
-READER = 2  # goes up when files would be read differently, so that loading them again mends the graph
-
-Row = dict[str, Any]
 Author = tuple[str, str | None, str | None]  # name, ORCID, surname
 Heading = tuple[str, str, bool, list[str]]  # UI, name, major, qualifiers
 
-_TEXT = pa.string()
-_TEXTS = pa.list_(_TEXT)
-_TERM = [("ui", _TEXT), ("name", _TEXT)]
+_TEXT, _INTEGER, _TEXTS = pa.string(), pa.int64(), pa.list_(pa.string())
+_ARROW: dict[object, pa.DataType] = {str: _TEXT, int: _INTEGER, bool: pa.bool_(), list[str]: _TEXTS}
 
-PROPERTIES = {
-    "title": _TEXT,
-    "abstract": _TEXT,
-    "year": pa.int64(),
-    "doi": _TEXT,
-    "publication_types": _TEXTS,
-    "keywords": _TEXTS,
-    "retracted": pa.bool_(),
-    "indexing_method": _TEXT,
-}
-LINKS = {
-    "journal": pa.struct([("nlm_id", _TEXT), ("name", _TEXT), ("abbreviation", _TEXT)]),
-    "authors": pa.list_(pa.struct([("name", _TEXT), ("orcid", _TEXT), ("last_name", _TEXT)])),
-    "headings": pa.list_(pa.struct([*_TERM, ("major", pa.bool_()), ("qualifiers", _TEXTS)])),
-    "concepts": pa.list_(pa.struct(_TERM)),
-    "references": _TEXTS,
-}
-FIELDS = PROPERTIES | LINKS
-ORIGIN = {"version": pa.int64(), "revised": _TEXT, "format": _TEXT, "source_file": _TEXT}
 
+def _columns(properties: Iterable[schema.Property]) -> dict[str, pa.DataType]:
+    return {column.name: _ARROW[column.type] for column in properties}
+
+
+def _link_type(relation: schema.Relation) -> pa.DataType:
+    item = pa.struct(_columns(relation.item)) if len(relation.item) > 1 else _ARROW[relation.item[0].type]
+    return pa.list_(item) if relation.many else item
+
+
+FIELDS = _columns(schema.PAPER.properties) | {name: _link_type(link) for name, link in schema.PAPER_LINKS.items()}
 SCHEMAS = {
     # A deletion is a row of this table too, with the format "deletion" and no fields.
-    "papers": pa.schema({"id": _TEXT, "pmid": pa.int64(), **FIELDS, **ORIGIN, "provenance": _TEXTS}),
+    "papers": pa.schema({"id": _TEXT, **FIELDS, **_columns(schema.PAPER.derived), "provenance": _TEXTS}),
     "terms": pa.schema(
-        [
-            *_TERM,
-            ("terms", _TEXTS),
-            ("scope_note", _TEXT),
-            ("tree_numbers", _TEXTS),
-            ("mapped_to", pa.list_(pa.struct(_TERM))),
-            ("edition", pa.int64()),
-            ("modified", pa.int64()),
-        ]
+        _columns([schema.DESCRIPTOR.key, *schema.DESCRIPTOR.properties, *schema.MESH_RECORD])
+        | {"mapped_to": _link_type(schema.RELATIONS["MAPPED_TO"]), "modified": _INTEGER}
     ),
     "mentions": pa.schema({"id": _TEXT}),  # rows that only refer to a paper
     # Each use of a table's own id, with the PMID beside it and what tells its paper from another.
     "keys": pa.schema(
-        {"id": _TEXT, "same_as": _TEXT, "line": pa.int64(), "has_fields": pa.bool_()}
-        | {name: PROPERTIES[name] for name in ("title", "abstract", "year", "doi")}
+        {"id": _TEXT, "same_as": _TEXT, "line": _INTEGER, "has_fields": pa.bool_()}
+        | {name: FIELDS[name] for name in ("title", "abstract", "year", "doi")}
     ),
 }
 
 _COUNTED = {"papers": ["id", "format"], "terms": ["ui"]}
-
-# A field outside this table is carried by a copy only where it has a value.
-_ALWAYS_CARRIED = {"xml": set(FIELDS), "medline": set(FIELDS) - {"references", "indexing_method"}}
-_MASKS = {
-    form: sum(1 << bit for bit, name in enumerate(FIELDS) if name in names) for form, names in _ALWAYS_CARRIED.items()
-}
 
 _YEAR = re.compile(r"(?<![0-9])[12][0-9]{3}(?![0-9])")
 _ORCID = re.compile(r"([0-9]{4})\W?([0-9]{4})\W?([0-9]{4})\W?([0-9]{3}[0-9Xx])")
@@ -91,20 +65,12 @@ class Batch:
     columns: dict[str, list[str]] = field(default_factory=dict)  # of a table: those "used" and those "ignored"
 
     def add_paper(self, id: str, form: str, fields: Row, version: int = 1, revised: str = "") -> None:
-        """Add one copy of a paper, stamped with all that ranks it against other copies."""
+        """Add one copy of a paper. It carries every field in `fields`, and so erases those that are empty there."""
         papers, source = self.rows["papers"], self.source
-        carries = _MASKS.get(form) or sum(1 << bit for bit, name in enumerate(FIELDS) if fields.get(name) is not None)
-        stamp = (
-            form,
-            version,
-            revised,
-            source.name,
-            source.modified,
-            self.start + len(papers),
-            carries,
-            digest(fields),
-            READER,
-            source.table if form == "table" else "",
+        position, table = self.start + len(papers), source.table if form == "table" else ""
+        carries = field_mask(*fields)
+        stamp = Stamp(
+            form, version, revised, source.name, source.modified, position, carries, digest(fields), READER, table
         )
         fields["id"] = id
         fields["pmid"] = None if id.startswith(DOCUMENT) else int(id)
@@ -112,7 +78,7 @@ class Batch:
         fields["revised"] = revised or None
         fields["format"] = form
         fields["source_file"] = source.name
-        fields["provenance"] = [orjson.dumps(stamp).decode()]
+        fields["provenance"] = [stamp.stored]
         papers.append(fields)
 
     def finish(self, keys_only: bool = False) -> "Parsed":
@@ -125,10 +91,6 @@ class Parsed:
     tables: dict[str, pa.Table]
     skipped: Counter[str]
     columns: dict[str, list[str]]
-
-
-def digest(fields: Row) -> str:
-    return xxhash.xxh3_64_hexdigest(orjson.dumps(fields))
 
 
 def to_table(name: str, rows: list[Row], keys_only: bool = False) -> pa.Table:

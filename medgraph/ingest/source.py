@@ -10,8 +10,8 @@ from pathlib import Path
 
 from isal import igzip, isal_zlib
 
+from medgraph.common.files import files_under
 from medgraph.errors import InputError
-from medgraph.files import files_under
 
 BLOCK = 256 << 10  # a tree of this much XML stays in the CPU's cache
 # A gzip file may unpack to the larger of these. NLM's own unpack to about 10 to 20 times their size.

@@ -14,13 +14,14 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from medgraph.common.imports import without
+from medgraph.common.parallel import cores
 from medgraph.errors import InputError
-from medgraph.imports import without
-from medgraph.ingest import formats
-from medgraph.ingest.records import Batch, Parsed, Row, to_table
+from medgraph.ingest import readers
+from medgraph.ingest.records import Batch, Parsed, to_table
 from medgraph.ingest.source import Source
-from medgraph.parallel import cores
 from medgraph.progress import progress
+from medgraph.results import Row
 
 MAX_WORKERS = 4  # each takes about 100 MB, and the database is the limit beyond this
 _POOL_FROM = 2 << 20  # bytes on disk below which starting processes costs more than it saves
@@ -103,7 +104,7 @@ def _parse(sources: Sequence[Source], folder: Path, keys_only: bool) -> Iterator
     waiting: deque[tuple[Source, Future[Outcome] | Outcome]] = deque()
     bad: set[Source] = set()
 
-    def settle(keep: int) -> Iterator[tuple[Source, Outcome]]:
+    def finished(keep: int) -> Iterator[tuple[Source, Outcome]]:
         while len(waiting) > keep:
             source, work = waiting.popleft()
             outcome = work.result() if isinstance(work, Future) else work
@@ -115,23 +116,23 @@ def _parse(sources: Sequence[Source], folder: Path, keys_only: bool) -> Iterator
         for source in sources:
             waiting.append((source, Batch(source).finish()))
             try:
-                for job in formats.jobs(source, advance):
-                    if pool and isinstance(job, formats.XmlJob):
+                for job in readers.jobs(source, advance):
+                    if pool and isinstance(job, readers.XmlJob):
                         # Through a file that never leaves the page cache: a pipe takes a sixth of all the time.
                         with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
                             pickle.dump(job, file)
                         waiting.append((source, pool.submit(_run_saved, Path(file.name), keys_only)))
                     else:
                         waiting.append((source, _run(job, keys_only)))
-                    yield from settle(keep=3 * workers)
+                    yield from finished(keep=3 * workers)
                     if source in bad:
                         break
             except InputError as error:
                 waiting.append((source, error))
-        yield from settle(keep=0)
+        yield from finished(keep=0)
 
 
-def _run(job: formats.Job, keys_only: bool) -> Outcome:
+def _run(job: readers.Job, keys_only: bool) -> Outcome:
     try:
         return job(keys_only)
     except InputError as error:

@@ -1,14 +1,15 @@
 """Use, train and improve classifiers."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
 
 from medgraph.app import decisions, reports, ui
 from medgraph.app import markup as m
-from medgraph.app.ui import Row
 from medgraph.errors import PartialError
+from medgraph.results import AnyRow
 
 _EXPLAINED = 10  # predictions that get a card; more get a table
 _TASKS = ["Predict", "Report", "Label", "Train"]
@@ -20,20 +21,19 @@ workspace, state = ui.workspace(), st.session_state
 def loaded_among(ids: list[Any]) -> set[str]:
     if not ui.status().get("papers"):
         return set()
-    rows = workspace.query("MATCH (p:Work) WHERE p.id IN $ids AND p:Paper RETURN p.id AS id", {"ids": [*map(str, ids)]})
-    return {row["id"] for row in rows}
+    return {paper["id"] for paper in workspace.papers(ids, missing_ok=True)}
 
 
-def key_of(row: Row) -> str:
+def key_of(row: AnyRow) -> str:
     return str(row["pmid"] or f"doc:{str(row['id']).removeprefix('doc:')}")
 
 
-def if_same(paper: Row, row: Row) -> Row:
+def if_same(paper: AnyRow, row: AnyRow) -> AnyRow:
     """A table's id 1 need not be the graph's."""
     return paper if row["pmid"] or row.get("untitled") or paper.get("title") == row["title"] else {}
 
 
-def classify(name: str, text: str | None, names: list[str], uploads: list[Any]) -> tuple[str, list[Row], str]:
+def classify(name: str, text: str | None, names: list[str], uploads: list[Any]) -> tuple[str, Sequence[AnyRow], str]:
     with ui.on_disk(uploads) as paths:
         try:
             return name, workspace.predict(name, *paths, papers=names, text=text, explain=True), ""
@@ -62,21 +62,23 @@ def predict(name: str) -> None:
         return
     scored = [row for row in rows if row["scores"]]
     shown = scored if len(rows) <= _EXPLAINED else []
-    loaded = loaded_among([key_of(row) for row in rows] + [it["id"] for row in shown for it in row["neighbours"]])
+    loaded = loaded_among(
+        [key_of(row) for row in rows] + [example["id"] for row in shown for example in row["neighbours"]]
+    )
 
-    def in_full() -> list[Row]:
-        papers = {it["id"]: it for it in workspace.papers(*loaded)} if loaded else {}
-        return [row | if_same(papers.get(key_of(row), {}), row) for row in scored]
+    def in_full() -> list[AnyRow]:
+        papers = {paper["id"]: paper for paper in workspace.papers(*loaded)} if loaded else {}
+        return [{**row, **if_same(papers.get(key_of(row), {}), row)} for row in scored]
 
     ui.downloads(rows, "predictions", in_full)
     if scored and not shown:
         shown = [scored[reports.table(scored)]]
-        loaded |= loaded_among([it["id"] for it in shown[0]["neighbours"]])
+        loaded |= loaded_among([example["id"] for example in shown[0]["neighbours"]])
     for row in shown:
         reports.prediction(row, key_of(row), loaded)
 
 
-def learn(name: str, upload: Any, terms: list[str]) -> Row:
+def learn(name: str, upload: Any, terms: list[str]) -> AnyRow:
     with ui.on_disk([upload] if upload else []) as paths:
         return workspace.train(name, paths[0] if paths else None, mesh=terms)
 
@@ -93,7 +95,9 @@ def train(taken: list[str]) -> None:
             elif not (upload or terms.strip()):
                 st.error("Upload a table, or name MeSH terms.")
             else:
-                ui.start("train", lambda: learn(name, upload, [it.strip() for it in terms.split(";") if it.strip()]))
+                ui.start(
+                    "train", lambda: learn(name, upload, [term.strip() for term in terms.split(";") if term.strip()])
+                )
 
 
 ui.show(m.tag("h1", "Classify"))

@@ -8,10 +8,10 @@ import streamlit as st
 
 from medgraph.app import charts, ui
 from medgraph.app import markup as m
-from medgraph.app.ui import Row
+from medgraph.cypher import EXAMPLE
+from medgraph.results import AnyRow, Row
 
 SECONDS, ROWS, NODES = 30, 1000, 300
-_EXAMPLE = "MATCH path = (:Paper)-[:CITES]->(:Paper)\nRETURN path LIMIT 40"
 _KINDS = {
     "Work": ("paper", "id"),
     "Mesh": ("term", "ui"),
@@ -22,22 +22,22 @@ _KINDS = {
 workspace = ui.workspace()
 
 
-def named_form() -> tuple[str, Row] | None:
+def named_form() -> tuple[str, AnyRow] | None:
     queries = {query.name: query for query in workspace.named_queries()}
     query = queries[st.selectbox("Query", queries, width=300)]
     with st.form(query.name):
         ui.show(m.tag("p", query.summary))
         values: Row = {}
-        for column, it in zip(
+        for column, parameter in zip(
             st.columns(max(len(query.parameters), 3), vertical_alignment="bottom"), query.parameters, strict=False
         ):
-            label = f"{it.name}: {it.meaning}"
-            if it.type == "boolean":
-                values[it.name] = column.checkbox(label, it.default)
-            elif it.type == "integer":
-                values[it.name] = column.number_input(label, 1, ROWS, it.default)
+            label = f"{parameter.name}: {parameter.meaning}"
+            if parameter.type == "boolean":
+                values[parameter.name] = column.checkbox(label, parameter.default)
+            elif parameter.type == "integer":
+                values[parameter.name] = column.number_input(label, 1, ROWS, parameter.default)
             else:
-                values[it.name] = column.text_input(label).strip()
+                values[parameter.name] = column.text_input(label).strip()
         with st.expander("Its Cypher"):
             st.code(query.text, "cypher")
         if not st.form_submit_button("Run", type="primary"):
@@ -48,13 +48,13 @@ def named_form() -> tuple[str, Row] | None:
     return query.name, values
 
 
-def editor() -> tuple[str, Row] | None:
+def editor() -> tuple[str, AnyRow] | None:
     with st.form("editor"):
-        text = st.text_area(f"Cypher: read-only, at most {SECONDS} seconds and {ROWS:,} rows", _EXAMPLE, height=150)
+        text = st.text_area(f"Cypher: read-only, at most {SECONDS} seconds and {ROWS:,} rows", EXAMPLE, height=150)
         return (text, {}) if st.form_submit_button("Run", type="primary") else None
 
 
-def elements(value: Any) -> Iterator[Row]:
+def elements(value: Any) -> Iterator[AnyRow]:
     """The nodes and relationships anywhere in a value."""
     if isinstance(value, dict) and (isinstance(value.get("_labels"), list) or "_start" in value):
         yield value
@@ -63,18 +63,24 @@ def elements(value: Any) -> Iterator[Row]:
             yield from elements(part)
 
 
-def graph(found: list[Row]) -> None:
-    distinct = {str(it.get("_id")): it for it in found if "_labels" in it}
+def graph(found: list[AnyRow]) -> None:
+    distinct = {str(element.get("_id")): element for element in found if "_labels" in element}
     nodes, places = [], {id: place for place, id in enumerate(list(distinct)[:NODES])}
-    for it in map(distinct.__getitem__, places):
-        kind, key = next((own for label, own in _KINDS.items() if label in it["_labels"]), ("other", "year"))
-        nodes.append({"kind": kind, "key": it.get(key), "name": it.get("title") or it.get("name") or it.get(key) or ""})
-    pairs = {(str(it["_start"]), str(it.get("_end"))) for it in found if "_start" in it}
+    for node in map(distinct.__getitem__, places):
+        kind, key = next((page for label, page in _KINDS.items() if label in node["_labels"]), ("other", "year"))
+        nodes.append(
+            {
+                "kind": kind,
+                "key": node.get(key),
+                "name": node.get("title") or node.get("name") or node.get(key) or node.get("id", ""),
+            }
+        )
+    pairs = {(str(link["_start"]), str(link.get("_end"))) for link in found if "_start" in link}
     ui.show(m.quiet(f"{m.count(len(nodes), 'node')} shown, {len(distinct) - len(nodes):,} hidden"))
     charts.network(nodes, sorted([places[a], places[b]] for a, b in pairs if a in places and b in places), "result")
 
 
-def cells(rows: list[Row], columns: list[str]) -> dict[str, list[Any]]:
+def cells(rows: list[AnyRow], columns: list[str]) -> dict[str, list[Any]]:
     """A column keeps its type where it has one; all else becomes text."""
 
     def text(value: Any) -> str | None:
@@ -82,7 +88,10 @@ def cells(rows: list[Row], columns: list[str]) -> dict[str, list[Any]]:
 
     table = {name: [row[name] for row in rows] for name in columns}
     kinds = {name: {type(value) for value in values if value is not None} for name, values in table.items()}
-    return {name: own if kinds[name] in ({int}, {float}, {bool}) else [*map(text, own)] for name, own in table.items()}
+    return {
+        name: values if kinds[name] in ({int}, {float}, {bool}) else [*map(text, values)]
+        for name, values in table.items()
+    }
 
 
 ui.show(m.tag("h1", "Cypher"))
@@ -96,7 +105,7 @@ if (rows := st.session_state.get(f"rows {mode}")) is not None:
     if rows.truncated:
         st.warning(f"These are the first {ROWS:,} rows. `medgraph query` gives all.")
     found = list(elements(rows))
-    drawable = any("_labels" in it for it in found)
+    drawable = any("_labels" in element for element in found)
     if drawable and st.radio("Show as", ["Graph", "Table"], horizontal=True) == "Graph":
         graph(found)
     else:

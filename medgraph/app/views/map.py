@@ -17,7 +17,7 @@ def predicted(name: str, model: str, ids: list[str]) -> list[str]:
 
 
 def picture() -> None:
-    models = {f"label of {it['name']}": it for it in workspace.classifiers()}
+    models = {f"label of {report['name']}": report for report in workspace.classifiers()}
     with st.container(horizontal=True):
         colour = st.selectbox("Colour by", ["cluster", "year", *models], width=260)
         by = st.selectbox("Place by", ["graph", "text"], format_func="{} vectors".format, width=200)
@@ -26,7 +26,9 @@ def picture() -> None:
     if not found["papers"]:
         st.info("None of the papers has a vector. Update the vectors on the Overview page.")
         return
-    points = pd.DataFrame(found["papers"]).sort_values("cluster", key=lambda it: it.str.split(".").str[0].astype(int))
+    points = pd.DataFrame(found["papers"]).sort_values(
+        "cluster", key=lambda clusters: clusters.str.split(".").str[0].astype(int)
+    )
     if colour in models:
         points["label"] = predicted(models[colour]["name"], models[colour]["model"], list(points["id"]))
     sample = (

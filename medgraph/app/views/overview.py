@@ -7,7 +7,7 @@ import streamlit as st
 
 from medgraph.app import charts, ui
 from medgraph.app import markup as m
-from medgraph.identifiers import absent
+from medgraph.common.identifiers import absent
 
 _COUNTS = {
     "papers": "Papers",

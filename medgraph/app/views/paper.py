@@ -3,10 +3,11 @@
 from urllib.parse import quote
 
 import streamlit as st
+from markupsafe import Markup
 
 from medgraph.app import charts, ui
 from medgraph.app import markup as m
-from medgraph.app.ui import Row
+from medgraph.results import AnyRow
 
 _OWN_WORDS = {"cites a seed": "cites this paper", "cited by a seed": "cited by this paper"}
 
@@ -17,10 +18,10 @@ def choose() -> None:
     ui.show(m.tag("h1", "Papers"))
     if name := st.text_input("Open a PMID or document id").strip():
         ui.go("paper", name)
-    ui.show(m.section("Most cited", m.papers(workspace.query("most_cited", {"loaded": True, "limit": 15}))))
+    ui.show(m.section("Most cited", m.papers(workspace.most_cited(15))))
 
 
-def heading(paper: Row) -> None:
+def heading(paper: AnyRow) -> None:
     if paper["retracted"]:
         st.error("This paper has been retracted.", icon=":material/warning:")
     pmid, doi = paper["pmid"], paper["doi"]
@@ -41,7 +42,7 @@ def heading(paper: Row) -> None:
     )
 
 
-def content(paper: Row) -> None:
+def content(paper: AnyRow) -> None:
     left, right = st.columns([2, 1], gap="large")
     with left:
         text = paper["abstract"]
@@ -58,12 +59,12 @@ def content(paper: Row) -> None:
         )
 
 
-def similar(paper: Row, by: str) -> m.Html:
+def similar(paper: AnyRow, by: str) -> Markup:
     rows = workspace.similar(paper["id"], k=5, by=by)
-    return m.papers([it | {"reasons": [_OWN_WORDS.get(reason, reason) for reason in it["reasons"]]} for it in rows])
+    return m.papers([row | {"reasons": [_OWN_WORDS.get(reason, reason) for reason in row["reasons"]]} for row in rows])
 
 
-def related(paper: Row) -> None:
+def related(paper: AnyRow) -> None:
     if not ui.has_vectors("Similar papers and suggestions"):
         return
     text, graph, suggested = st.columns(3, gap="large")
@@ -93,7 +94,7 @@ def neighbourhood(id: str) -> None:
         charts.network(found["nodes"], found["links"], f"neighbourhood {id} {most}")
 
 
-def citations(paper: Row) -> None:
+def citations(paper: AnyRow) -> None:
     sides = (("References", "references", paper["reference_count"]), ("Cited by", "citers", paper["citations"]))
     for column, (title, side, total) in zip(st.columns(2, gap="large"), sides, strict=True):
         with column:

@@ -16,7 +16,9 @@ else:
     paths = (
         m.tag(
             "div",
-            m.join([*(m.link("term", it["ui"], it["name"]) for it in path), term["name"]], " &rsaquo; "),
+            m.join(
+                [*(m.link("term", ancestor["ui"], ancestor["name"]) for ancestor in path), term["name"]], " &rsaquo; "
+            ),
             " ",
             m.tag("span", number, kind="quiet"),
             kind="item",

@@ -1,0 +1,1 @@
+"""Classification over a graph of documents, after Koloski and others."""

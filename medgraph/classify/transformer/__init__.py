@@ -1,0 +1,1 @@
+"""The literature-graph transformer of Ida, Miwa and Sasaki (2023)."""

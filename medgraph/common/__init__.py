@@ -1,0 +1,1 @@
+"""Helpers and array types that every stage may use."""

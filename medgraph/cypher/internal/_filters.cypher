@@ -1,5 +1,0 @@
-($from_year IS NULL OR p.year >= $from_year)
-  AND ($to_year IS NULL OR p.year <= $to_year)
-  AND ($publication_type IS NULL OR any(type IN p.publication_types WHERE toLower(type) = toLower($publication_type)))
-  AND ($journals IS NULL OR EXISTS { (p)-[:PUBLISHED_IN]->(j) WHERE j.nlm_id IN $journals })
-  AND ($terms IS NULL OR EXISTS { (p)-[:INDEXED_WITH|HAS_CONCEPT]->(m) WHERE $terms[m.ui] })

@@ -1,1 +1,0 @@
-p {.id, .title, .year, .doi, .source_file, .abstract, provenance: coalesce(p.provenance, [])}

@@ -1,1 +1,0 @@
-<<_card>>, p:Paper AS loaded, COUNT { (p)<-[:CITES]-() } AS citations

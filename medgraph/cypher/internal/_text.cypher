@@ -1,2 +1,0 @@
-CASE WHEN n:Paper THEN trim(coalesce(n.title, '') + ' ' + coalesce(n.abstract, ''))
-  ELSE coalesce(n.name, n.ui) + coalesce('. ' + n.scope_note, '') END

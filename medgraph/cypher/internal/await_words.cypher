@@ -1,1 +1,0 @@
-CALL db.index.fulltext.awaitEventuallyConsistentIndexRefresh()

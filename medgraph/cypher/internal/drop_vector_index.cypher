@@ -1,1 +1,0 @@
-DROP INDEX <<name>> IF EXISTS

@@ -1,2 +1,0 @@
-MATCH (p:Paper) WHERE <<_filters>>
-RETURN collect(p.id) AS ids

@@ -1,1 +1,0 @@
-SHOW INDEXES YIELD name WHERE name = 'paper_words' RETURN count(*) > 0 AS found

@@ -1,1 +1,0 @@
-RETURN NOT EXISTS { MATCH (n) WHERE NOT n:Medgraph } AS empty

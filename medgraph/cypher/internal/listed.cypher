@@ -1,3 +1,0 @@
-UNWIND $ids AS id
-MATCH (p:Work {id: id})
-RETURN <<_listed>>

@@ -1,1 +1,0 @@
-MATCH (f:MedgraphFile) RETURN collect(properties(f)) AS files

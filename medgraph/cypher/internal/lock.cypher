@@ -1,2 +1,0 @@
-// The constraint makes a second one wait.
-CREATE (:Medgraph {name: 'writer'})

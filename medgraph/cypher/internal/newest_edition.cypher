@@ -1,1 +1,0 @@
-MATCH (m:Mesh) RETURN max(m.edition) AS edition

@@ -1,2 +1,0 @@
-MATCH (n:<<label>>) WHERE n.embedding_run <> $run
-RETURN collect(id(n)) AS nodes

@@ -1,1 +1,0 @@
-SHOW TRANSACTIONS YIELD metaData WHERE metaData.medgraph = 'writer' RETURN count(*) > 0 AS found

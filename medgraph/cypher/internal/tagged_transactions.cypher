@@ -1,1 +1,0 @@
-SHOW TRANSACTIONS YIELD transactionId, metaData WHERE metaData.medgraph = $tag RETURN collect(transactionId) AS ids

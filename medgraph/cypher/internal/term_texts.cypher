@@ -1,3 +1,0 @@
-UNWIND $uis AS ui
-MATCH (n:Mesh {ui: ui})
-RETURN ui, <<_text>> AS text

@@ -1,0 +1,1 @@
+"""GCN and GAT on sampled neighbourhoods."""

@@ -1,0 +1,1 @@
+"""Row-sparse training of knowledge-graph embeddings."""

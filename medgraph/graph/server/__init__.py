@@ -1,0 +1,1 @@
+"""A workspace's own Neo4j server."""
