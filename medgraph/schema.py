@@ -92,6 +92,7 @@ PAPER = NodeType(
         Property("keywords", list[str], bit=5),
         Property("retracted", bool, bit=6),
         Property("indexing_method", bit=7),
+        Property("language", doc="NLM's codes, such as `eng`, with `;` between several", bit=13, since=3),
     ),
     derived=(_PMID, *ORIGIN),
 )
@@ -135,6 +136,22 @@ _RELATIONS = (
     ),
     Relation("BROADER", 6, DESCRIPTOR, (DESCRIPTOR,), "By tree numbers"),
     Relation("MAPPED_TO", 7, SUPPLEMENT, (DESCRIPTOR,)),
+    Relation(
+        "FUNDED_BY",
+        8,
+        PAPER,
+        (
+            NodeType(
+                "grant",
+                ("Grant",),
+                Property("id", doc="number, acronym and agency as far as they are known, with `/` between them"),
+                (Property("number"), Property("agency"), Property("country")),
+            ),
+        ),
+        field="grants",
+        bit=14,
+        since=3,
+    ),
 )
 
 RELATIONS = {relation.name: relation for relation in _RELATIONS}

@@ -76,6 +76,13 @@ def reference(pmid):
     return f'<Reference><ArticleIdList><ArticleId IdType="pubmed">{pmid}</ArticleId></ArticleIdList></Reference>'
 
 
+def grants(*lists):
+    """For `article`'s `inside`. Each is a number, an acronym, an agency and a country, any of which may be empty."""
+    tags = ("GrantID", "Acronym", "Agency", "Country")
+    each = ("".join(f"<{tag}>{text}</{tag}>" for tag, text in zip(tags, parts, strict=True) if text) for parts in lists)
+    return f"<GrantList>{''.join(f'<Grant>{grant}</Grant>' for grant in each)}</GrantList>"
+
+
 def deletion(*pmids, version=1):
     return "<DeleteCitation>" + "".join(f'<PMID Version="{version}">{p}</PMID>' for p in pmids) + "</DeleteCitation>"
 

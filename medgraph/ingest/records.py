@@ -15,6 +15,7 @@ from medgraph.ingest.stamps import READER, Stamp, digest, field_mask
 from medgraph.results import Row
 
 Author = tuple[str, str | None, str | None]  # name, ORCID, surname
+Grant = tuple[str, str | None, str | None, str | None]  # id, number, agency, country
 Heading = tuple[str, str, bool, list[str]]  # UI, name, major, qualifiers
 
 _TEXT, _INTEGER, _TEXTS = pa.string(), pa.int64(), pa.list_(pa.string())

@@ -15,7 +15,7 @@ import xxhash
 from medgraph.results import Row
 from medgraph.schema import FIELD_BITS
 
-READER = 2  # goes up when files would be read differently, so that loading them again mends the graph
+READER = 3  # goes up when files would be read differently, so that loading them again mends the graph
 
 _NLM_FILE = re.compile(r"(?:pubmed|medline)([0-9]{2})n([0-9]+)", re.IGNORECASE)
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tarfile
@@ -9,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.fixtures import column
+from medgraph.errors import DatabaseError
+from tests.fixtures import article, article_set, column, grants, write
 from tests.released import pin
 
 ROOT = Path(__file__).parents[2]
@@ -73,3 +75,29 @@ def test_loading_the_same_files_again_mends_format_1(released, own):
     for query in ("MATCH (a:Author) RETURN a.name", "MATCH ()-[r:WRITTEN_BY]->() RETURN r.last_name AS n"):
         assert sorted(column(workspace, query), key=str) == sorted(column(fresh, query), key=str)
     assert answers(released, workspace)["embed"] == "refreshed"
+
+
+def test_format_1_gains_what_was_declared_later(released, own):
+    """Its run has no vector for the relation, and a user may have taken the names."""
+
+    def embed(*options):
+        command = [sys.executable, "-m", "medgraph", "embed", "--json", "-w", workspace.folder, *options]
+        return json.loads(subprocess.check_output(command, env=os.environ | pin.environment(released)))["action"]
+
+    workspace, funded = own("workspace"), "MATCH (:Paper {language: 'eng'})-->(g:Grant) RETURN g.embedding_run"
+    new = write(
+        released, "new.xml", article_set(article(99, inside="<Language>eng</Language>" + grants(("1", "", "A", ""))))
+    )
+    workspace.query("MATCH (p:Paper {pmid: 4}) SET p.language = 'Latin' CREATE (p)-[:FUNDED_BY]->(:Grant)", write=True)
+    renames = re.findall(r"medgraph query --write \"(.*)\"", (ROOT / "CHANGELOG.md").read_text())
+    for rename, what in zip(renames, ("Paper.language", "FUNDED_BY", "Grant"), strict=True):
+        with pytest.raises(DatabaseError, match=f"{what}.* of yours"):
+            workspace.load(new)
+        workspace.query(rename, write=True)
+    before = workspace.run()
+    assert (workspace.load(new).added, embed(), column(workspace, funded)) == (1, "refreshed", [None])
+    assert workspace.run().relations.tolist() == before.relations.tolist()
+    assert (embed("--retrain"), column(workspace, funded)) == ("trained", [workspace.run().id])
+    assert column(workspace, "MATCH (p)-[:MY_FUNDED_BY]->(:MyGrant) RETURN p.my_language") == ["Latin"]
+    assert column(workspace, "SHOW CONSTRAINTS YIELD name WHERE name = 'grant_id' RETURN name") == ["grant_id"]
+    assert workspace.labels("default") == json.loads((released / "answers.json").read_text())["labels"]

@@ -8,7 +8,7 @@ from medgraph.common import names
 from medgraph.common.identifiers import named_key, parse_pmid
 from medgraph.errors import InputError
 from medgraph.ingest import records
-from medgraph.ingest.records import Author, Batch, Heading, prose, tidy
+from medgraph.ingest.records import Author, Batch, Grant, Heading, prose, tidy
 from medgraph.results import Row
 
 _DASH = "[-\u2010-\u2015\u2212]"  # word processors turn the hyphen into a dash
@@ -16,16 +16,15 @@ START = re.compile(rf"^[^\S\n]*PMID[^\S\n]*{_DASH}[^\S\n]*[0-9]", re.MULTILINE |
 
 Entry = list[tuple[str, str]]
 
-_READ = "PMID AB AID AU AUID BTI CN DCOM DP FAU FIR IR JID JT LID LR MH NM OAB OT OWN PT RIN RN SO TA TI TT"
-_UNREAD = (
-    "AD CI CIN COIS CON CRDT DEP EDAT EIN GR IP IRAD IS LA MHDA MID OID OTO PG PHST PL PMC PMCR PST RF SB SI STAT VI"
-)
+_READ = "PMID AB AID AU AUID BTI CN DCOM DP FAU FIR GR IR JID JT LA LID LR MH NM OAB OT OWN PT RIN RN SO TA TI TT"
+_UNREAD = "AD CI CIN COIS CON CRDT DEP EDAT EIN IP IRAD IS MHDA MID OID OTO PG PHST PL PMC PMCR PST RF SB SI STAT VI"
 _IGNORED = set(_UNREAD.split())
 _TAGS = f"{_READ} {_UNREAD}".replace(" ", "|")
 _TAGGED = re.compile(rf"(?=.{{4}}{_DASH})([A-Za-z]{{2,4}})\s*{_DASH}(?:\s(.*)|$)")
 _RESPACED = re.compile(rf"((?i:PMID)|{_TAGS})(?:\s*{_DASH}\s|\s+{_DASH}|(?<=\w{{4}}){_DASH}(?=[0-9]))(.*)")
 _MISTAGGED = re.compile(rf"(?:{_TAGS})(?::\s|\s\s|\t)")
 _ONE_LINE = {"PMID", "OWN", "STAT", "LR", "DCOM", "DP", "VI", "IP", "IS", "JID", "LA"}
+_ACRONYM = re.compile(r"(?:^|/)(?:[A-Z]{2,5}|[A-Z0-9-]+_|ImNIH)$")
 _SUBSTANCE = re.compile(r"(?:EC \S+|[0-9A-Z-]+) \((.+)\)")
 
 
@@ -90,6 +89,8 @@ def read(entry: Entry, batch: Batch) -> None:
         "publication_types": values["PT"],
         "keywords": [prose(keyword) for keyword in values["OT"]],
         "retracted": records.is_retracted(values["PT"], bool(values["RIN"])),
+        "language": ";".join(values["LA"]) or None,
+        "grants": list({grant[0]: grant for grant in map(_grant, values["GR"]) if grant[0]}.values()),
         "journal": (journal_id, journal or None, first("TA") or None) if journal_id else None,
         "authors": _authors(entry, "FAU" if values["FAU"] else "AU"),
         "headings": records.distinct_headings([heading(text) for text in values["MH"]]),
@@ -103,6 +104,13 @@ def heading(text: str) -> Heading:
     """`Neoplasms/*drug therapy`: a descriptor, its qualifiers, and a star on what is major."""
     name, *qualifiers = (part.strip(" *") for part in text.split("/"))
     return named_key("heading", name), name, "*" in text, [qualifier for qualifier in qualifiers if qualifier]
+
+
+def _grant(text: str) -> Grant:
+    """`T32 AI007291/AI/NIAID NIH HHS/United States`. The number may have slashes, and it or the acronym be absent."""
+    id, _, country = text.rpartition("/") if "/" in text else (text, "", "")
+    rest, _, agency = id.rpartition("/")
+    return id, _ACRONYM.sub("", rest) or None, agency or None, country or None
 
 
 def _authors(entry: Entry, name_tag: str) -> list[Author]:

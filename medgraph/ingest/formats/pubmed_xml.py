@@ -7,7 +7,7 @@ from lxml.etree import _Element as Element
 from medgraph.common.identifiers import named_key, parse_pmid
 from medgraph.ingest import records
 from medgraph.ingest.markup import text_of
-from medgraph.ingest.records import Author, Batch, Heading, tidy
+from medgraph.ingest.records import Author, Batch, Grant, Heading, tidy
 from medgraph.results import Row
 
 EVERY_VERSION = 1_000_000
@@ -54,6 +54,8 @@ class _Record:
         self.headings: list[Heading] = []
         self.concepts: dict[str, str] = {}
         self.references: list[str | None] = []
+        self.languages: list[str] = []
+        self.grants: dict[str, Grant] = {}
 
     def read(self, parts: list[Element], batch: Batch) -> None:
         for part in parts:
@@ -76,11 +78,13 @@ class _Record:
             "keywords": self.keywords,
             "retracted": records.is_retracted(self.types, self.has_retraction),
             "indexing_method": self.indexing_method,
+            "language": ";".join(self.languages) or None,
             "journal": (journal_id, name or None, self.abbreviation or None) if journal_id else None,
             "authors": self.authors or ([] if self.title else self.book_authors),
             "headings": records.distinct_headings(self.headings),
             "concepts": list(self.concepts.items()),
             "references": records.citations(pmid, self.references),
+            "grants": list(self.grants.values()),
         }
 
     def _walk(self, parent: Element) -> None:
@@ -155,6 +159,17 @@ class _Record:
     def _keywords(self, element: Element) -> None:
         self.keywords += [text for part in element[:] if (text := _text(part))]
 
+    def _language(self, element: Element) -> None:
+        if code := _term(element.text):
+            self.languages.append(code)
+
+    def _grants(self, element: Element) -> None:
+        for grant in element[:]:
+            parts = {part.tag: _term(part.text) for part in grant[:]}
+            number, agency = parts.get("GrantID") or None, parts.get("Agency") or None
+            if id := "/".join(filter(None, (number, parts.get("Acronym"), agency))):
+                self.grants[id] = id, number, agency, parts.get("Country") or None
+
     def _headings(self, element: Element) -> None:
         for heading in element[:]:
             parts = heading[:]
@@ -204,6 +219,8 @@ _HANDLERS = {
     "AuthorList": _Record._author_list,
     "PublicationTypeList": _Record._types,
     "PublicationType": _Record._types,
+    "Language": _Record._language,
+    "GrantList": _Record._grants,
     "KeywordList": _Record._keywords,
     "MeshHeadingList": _Record._headings,
     "ChemicalList": _Record._concepts,
