@@ -39,20 +39,22 @@ class Update(NamedTuple):
 def resolve(found: Set[Stamp]) -> Resolution:
     deletions = {stamp for stamp in found if stamp.format == "deletion"}
     copies = {stamp for stamp in found - deletions if not stamp.is_empty}
-    # NLM's files rank by name, so only its latest copy competes with the others by date.
-    released = {stamp for stamp in copies if stamp.release}
-    latest = sorted(released, key=lambda stamp: (stamp.version, stamp.release, _rank(stamp)))[-1:]
-    binding = [
-        deletion.version
-        for deletion in deletions
-        if not (deletion.release and any(copy.release > deletion.release for copy in latest))
-    ]
-    standing = [copy for copy in (*latest, *(copies - released)) if copy.version > max(binding, default=-1)]
+    # NLM's files rank by name, so only its latest surviving copy competes with the others by date.
+    released = {copy for copy in copies if copy.release}
+    surviving = (copy for copy in released if copy.version > _deleted_version(deletions, copy.release))
+    latest = sorted(surviving, key=lambda stamp: (stamp.version, stamp.release, _rank(stamp)))[-1:]
+    deleted = _deleted_version(deletions, latest[0].release if latest else ())
+    standing = [*latest, *(copy for copy in copies - released if copy.version > deleted)]
     standing = sorted((copy for copy in standing if copy.carries or not copy.origin), key=_rank)
     winners = {name: copy for copy in standing for name, bit in FIELD_BITS.items() if copy.carries >> bit & 1}
-    kept = deletions | set(winners.values()) | set(latest).intersection(standing)
+    kept = deletions | set(winners.values()) | set(latest)
     kept |= {stamp for stamp in copies if stamp.origin}  # so that a table knows its papers when it is edited
     return Resolution(standing[-1] if standing else None, winners, stamps.to_provenance(kept))
+
+
+def _deleted_version(deletions: Set[Stamp], release: tuple[int, ...]) -> int:
+    """The highest version that is deleted. A copy in the NLM file `release` undoes the deletions in earlier ones."""
+    return max((stamp.version for stamp in deletions if not stamp.release or stamp.release >= release), default=-1)
 
 
 def _rank(stamp: Stamp) -> tuple[object, ...]:

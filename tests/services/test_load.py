@@ -18,6 +18,7 @@ from tests.fixtures import (
     deletion,
     descriptor_set,
     dump,
+    grants,
     supplement_set,
     write,
 )
@@ -92,6 +93,13 @@ def test_a_revision_replaces(workspace, tmp_path):
         ({"pubmed26n0001.xml": deletion(1), "pubmed26n0002.xml": article(1, "back")}, ["back"]),
         ({"mine.xml": deletion(1), "search.xml": article(1)}, []),
         ({"pubmed26n0001.xml": article(1, "v2", version=2), "pubmed26n0002.xml": deletion(1, version=1)}, ["v2"]),
+        (
+            {
+                "pubmed26n0001.xml": article(1, version=2) + deletion(1, version=2),
+                "pubmed26n0002.xml": article(1, "v1"),
+            },
+            ["v1"],
+        ),
         ({"a.xml": article(1, "first") + article(1, "second")}, ["second"]),
     ],
 )
@@ -261,11 +269,20 @@ def test_bulk_and_transactions_give_the_same_graph(workspace, own, topic_files, 
         'A "b"; c\\ é',
         "x;y",
         [ORCID(1), "Jun Li", "Jun Li"],
+        inside="<Language>eng</Language>" + grants(("R1", "AG", "NIA", "USA"), ("", "", "Trust", "")),
         citation="<KeywordList><Keyword>a;b</Keyword></KeywordList>",
     )
     files = [
         topic_files,
-        write(tmp_path, "pubmed26n0001.xml", article_set(odd, article(7, "Revised", version=2), deletion(8, 700))),
+        write(
+            tmp_path,
+            "pubmed26n0001.xml",
+            article_set(
+                odd,
+                article(7, "Revised", version=2, inside=grants(("R1", "AG", "NIA", "United States"))),
+                deletion(8, 700),
+            ),
+        ),
         write(tmp_path, "a.nbib", NBIB.replace("PMID- 5", "PMID- 600")),
         write(tmp_path, "a.csv", "id,pmid,title,references,mesh\nx,,Doc,y; 1,D999999\ny,9,,,\n"),
     ]
@@ -294,6 +311,7 @@ RECORDS = st.builds(
     mesh=st.lists(st.sampled_from(["D000002", "*D000005"]), max_size=2),
     references=st.lists(st.integers(1, 6), max_size=3),
     year=st.integers(2000, 2001),
+    inside=st.lists(st.sampled_from([("1", "", "A", "UK"), ("", "", "B", "")]), max_size=2).map(lambda it: grants(*it)),
     version=st.integers(1, 2),
 ) | st.builds(deletion, PMIDS, version=st.integers(1, 2))
 
