@@ -326,7 +326,7 @@ class Workspace:
         neighbours: int | None = None,
         threshold: float | None = None,
     ) -> results.ClassifierReport:
-        """Train a classifier on labelled PMIDs or documents, and save it.
+        """Train a classifier on labelled PMIDs or documents.
 
         Args:
             name: The classifier.
@@ -457,7 +457,7 @@ class Workspace:
         return services.paper_map.paper_map(self._context, by, k)
 
     def status(self) -> results.Status:
-        """Show how to connect, what is loaded and how fresh the vectors are. It does not start the server."""
+        """Show how to connect, and what is loaded and embedded. It does not start the server."""
         return services.status.status(self._context)
 
     def db_start(self) -> results.Status:
@@ -488,7 +488,7 @@ class Workspace:
         return services.db.restore(self._context, _path(file), replace)
 
     def demo(self) -> results.DemoReport:
-        """Build and embed a graph of 2,000 real papers, and train a classifier on it."""
+        """Build a graph of 2,000 real papers, with a classifier."""
         return services.demo.demo(self._context)
 
     def app(self, port: int | None = None, host: str = "127.0.0.1") -> None:

@@ -48,3 +48,5 @@ def main() -> None:
         log.debug("", exc_info=True)
         print(f"Error: {printable(str(error), lines=True) or 'out of memory'}", file=sys.stderr)
         sys.exit(BUSY if isinstance(error, BusyError) else 1)
+    finally:
+        gc.freeze()  # or the interpreter's last collections would scan every imported module

@@ -19,7 +19,7 @@ from medgraph.errors import PartialError
 _WORKSPACE_HELP = docstrings.arguments(Workspace)["folder"]
 _Folder = Annotated[Path | None, typer.Option("--workspace", "-w", metavar="DIR", help=_WORKSPACE_HELP)]
 _Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-_METAVARS = {int: "N", float: "NUMBER", Path: "FILE"}
+_METAVARS = {int: "N", float: "NUMBER", Path: "FILE", str: "TEXT", list[str]: "NAME"}
 # The options that are not spelled as their parameters are.
 _FLAGS = {
     "k": ("-k", "--k"),
