@@ -14,7 +14,7 @@ _listener: ContextVar[Listener] = ContextVar("listener", default=lambda *_: None
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
-    """Hear of the progress of the work that this thread starts in the block. Other threads may call `listener`."""
+    """Call `listener(step, share)` as the work that this thread starts in the block advances, from any thread."""
     token = _listener.set(listener)
     try:
         yield

@@ -6,6 +6,7 @@ from dataclasses import fields
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from typeguard import CollectionCheckStrategy, check_type
 
@@ -107,6 +108,7 @@ def test_a_data_frame_is_a_table(browsable):
     table = pd.DataFrame({"pmid": [7, None], "text": [None, "Metformin, glucose and obesity"], "note": ["a", "b"]})
     rows = browsable.predict("frame", table)
     assert [(row["labels"], row["columns"]["note"]) for row in rows] == [(["t1"], "a"), (["t2"], "b")]
+    assert browsable.predict("frame", pa.Table.from_pandas(table)) == rows
     assert rows.to_pandas()["score t2"].tolist() == [row["scores"]["t2"] for row in rows]
     papers = browsable.papers(4, 500)
     assert (to_csv(papers.to_pandas()), to_ris(papers.to_pandas())) == (to_csv(papers), to_ris(papers))

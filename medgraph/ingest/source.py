@@ -48,7 +48,7 @@ class Source:
         return table_at(self.path)
 
     def blocks(self, advance: Callable[[int], object]) -> Iterator[bytes]:
-        """The content, unpacked if it is gzip. `advance` hears of the bytes read from disk."""
+        """The content, unpacked if it is gzip. `advance` is called with the bytes read from disk."""
         limit = max(MAX_UNPACKED, MAX_RATIO * self.size)
         unpacked = position = 0
         with Path(self.path).open("rb") as file:

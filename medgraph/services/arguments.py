@@ -14,9 +14,8 @@ MAX_RESULTS = 10_000
 class DataFrame(Protocol):
     """pandas' class, which is not imported."""
 
-    columns: Any
-
-    def to_dict(self, orient: Any) -> Any: ...
+    @property
+    def columns(self) -> Any: ...
 
 
 PathLike = str | os.PathLike[str]

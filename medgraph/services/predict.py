@@ -91,7 +91,7 @@ def _output(context: Context, csv: PathLike, read: list[Path]) -> Path:
     if context.folder.holds(target):
         raise InputError(f"{target} is among medgraph's own files. Save the CSV elsewhere.")
     if target.exists():
-        trained = [file for report in context.classifiers.descriptions() for file in report.get("files", ())]
+        trained = [file for report in context.classifiers.descriptions() for file in report["files"]]
         loaded = History.of(context.database_if_any() if context.connection.is_up else None).files
         inputs = [*read, *map(Path, trained), *(Path(file["path"]) for file in loaded)]
         if any(path.exists() and target.samefile(path) for path in inputs) or _has_labels(target):

@@ -20,6 +20,7 @@ from medgraph.common.files import read_json, write_json
 from medgraph.errors import DamagedError, InputError, listing
 from medgraph.progress import log
 from medgraph.results import ClassifierReport
+from medgraph.storage import migrations
 from medgraph.storage.folder import WorkspaceFolder
 
 FORMAT = 3
@@ -53,7 +54,7 @@ class ClassifierStore:
             raise InputError(
                 f"The classifier {name!r} has format {description['format']}. Upgrade medgraph to read it."
             )
-        return cast(ClassifierReport, description)
+        return cast(ClassifierReport, migrations.classifier_report(description))
 
     def absent(self, name: str) -> InputError:
         others = f"It has: {listing(self.names())}." if self.names() else "`medgraph train` makes one."

@@ -23,6 +23,11 @@ _RENAMED = {
 }
 
 
+def classifier_report(saved: Row) -> Row:
+    """With the keys that format 1 lacks."""
+    return {"files": [], "unlabelled": 0, "inputs": None, "prompts": ["", ""]} | saved if saved["format"] < 2 else saved
+
+
 def saved_class(classifier_format: int, name: str, fields: Row) -> tuple[str, Row]:
     """A part of a classifier's model, under today's names."""
     if classifier_format >= 3 or name not in _RENAMED:

@@ -181,13 +181,13 @@ def test_ridge_is_scikit_learns(monkeypatch, gram_up_to):
 
 def test_saved_trees_are_scikit_learns():
     counts = sparse.random_array((200, 12), density=0.4, dtype="f4", rng=0).tocsr()
-    table, cues = counts.toarray(), np.array([7, 2, 9, 4])
+    table, columns = counts.toarray(), np.array([7, 2, 9, 4])
     trees = [
-        ExtraTreeRegressor(min_samples_leaf=3, random_state=seed).fit(table[:, cues], table[:, 2] > 0.3)
+        ExtraTreeRegressor(min_samples_leaf=3, random_state=seed).fit(table[:, columns], table[:, 2] > 0.3)
         for seed in range(4)
     ]
-    expected = np.mean([tree.predict(table[:, cues]) for tree in trees], 0)
-    assert Forest.of([(cues, tree.tree_) for tree in trees]).shares(counts) == pytest.approx(expected, abs=1e-6)
+    expected = np.mean([tree.predict(table[:, columns]) for tree in trees], 0)
+    assert Forest.of([(columns, tree.tree_) for tree in trees]).shares(counts) == pytest.approx(expected, abs=1e-6)
 
 
 def test_downloads_keep_text_as_text():

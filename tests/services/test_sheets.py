@@ -150,7 +150,7 @@ def test_a_truncated_classifier_is_named_and_can_be_replaced(screened, tmp_path,
     (path,) = screened.folder.glob(f"classifiers/screen/{name}")
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(InputError, match=f"{path.name} is missing, truncated.*medgraph train screen"):
-        screened.train("screen") if "lesson" in name else screened.predict("screen", 5)
+        screened.train("screen") if "training_set" in name else screened.predict("screen", 5)
     screened.train("screen", tmp_path / "sheet.csv")
     assert screened.predict("screen", 5)[0]["labels"] == ["included"]
 

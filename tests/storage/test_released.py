@@ -9,8 +9,10 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from typeguard import check_type
 
 from medgraph.errors import DatabaseError
+from medgraph.results import ClassifierReport
 from tests.fixtures import article, article_set, column, grants, write
 from tests.released import pin
 
@@ -42,6 +44,8 @@ def test_format_1_opens_whole(released, own, source):
     # Within what another CPU's int8 arithmetic does to the vectors of new texts.
     assert found.pop("scores") == {name: pytest.approx(own, abs=0.02) for name, own in expected.pop("scores").items()}
     assert found == expected
+    for report in workspace.classifiers():
+        check_type(report, ClassifierReport)
 
 
 def test_loading_the_same_files_again_mends_format_1(released, own):

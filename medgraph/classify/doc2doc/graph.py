@@ -56,11 +56,8 @@ class Nodes(Stored):
     @classmethod
     def of(cls, corpus: Corpus) -> "Nodes":
         lists = {kind: [*map(read, corpus.documents)] for kind, read in _KINDS.items()}
-        tfidfs = (
-            {kind: Tfidf.fit(items) for kind, items in lists.items()}
-            if any(document.linked for document in corpus.documents)
-            else {}
-        )
+        has_links = any(document.linked for document in corpus.documents)
+        tfidfs = {kind: Tfidf.fit(items) for kind, items in lists.items()} if has_links else {}
         profiles = {kind: tfidf(lists[kind]) for kind, tfidf in tfidfs.items() if tfidf.keys}
         return cls([document.digest for document in corpus.documents], np.array(corpus.vectors), tfidfs, profiles)
 

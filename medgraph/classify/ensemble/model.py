@@ -69,9 +69,8 @@ class Ensemble(Stored):
                     slopes = table[x.indices, 0] * (1 - 2 * label) if task.binary else table[x.indices, label]
                     for column, value in zip(x.indices, (x.data * slopes).tolist(), strict=True):
                         key = keys[column]
-                        sums[kind, " ".join(map(spellings.__getitem__, key.split())) if kind == "word" else key] += (
-                            value
-                        )
+                        shown = " ".join(map(spellings.__getitem__, key.split())) if kind == "word" else key
+                        sums[kind, shown] += value
             sums.pop(("citation", corpus.documents[row].key), None)
             found.append(sums)
         return found

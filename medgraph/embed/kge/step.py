@@ -66,16 +66,14 @@ def logits(
     if interaction.by_distance:
         pos_score = pos_score - torch.linalg.vector_norm(positives, dim=-1).square() / 2
         neg_score = neg_score - negatives.square().sum(-1)[:, :, None] / 2
-    return (
-        torch.cat([pos_score[..., None], neg_score.masked_fill(is_positive, -torch.inf)], -1) * interaction.logit_scale
-    )
+    scores = torch.cat([pos_score[..., None], neg_score.masked_fill(is_positive, -torch.inf)], -1)
+    return scores * interaction.logit_scale
 
 
 def queries_of(interaction: Interaction, positives: Tensor, relation: Tensor) -> Tensor:
     """The queries for predicting heads and for predicting tails, in the shape of `positives`."""
-    return torch.stack(
-        [interaction.apply(positives[1], relation, inverse=True), interaction.apply(positives[0], relation)]
-    )
+    heads, tails = positives
+    return torch.stack([interaction.apply(tails, relation, inverse=True), interaction.apply(heads, relation)])
 
 
 def gradients(
@@ -107,10 +105,8 @@ def gradients(
         grad_pos[1] += grad_queries[0]
         to_heads, to_tails = grad_queries.sum((1, 2))
         return grad_pos, grad_neg, to_tails - to_heads
-    apply = interaction.apply
+    apply, (heads, tails) = interaction.apply, positives
     grad_pos[0] += apply(grad_queries[1], relation, inverse=True)
     grad_pos[1] += apply(grad_queries[0], relation)
-    grad_relation = apply(grad_queries[1], positives[0], inverse=True) + apply(
-        positives[1], grad_queries[0], inverse=True
-    )
+    grad_relation = apply(grad_queries[1], heads, inverse=True) + apply(tails, grad_queries[0], inverse=True)
     return grad_pos, grad_neg, grad_relation.sum((0, 1))
