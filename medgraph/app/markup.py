@@ -11,14 +11,12 @@ _PARAMETERS = {"paper": "id", "term": "ui", "author": "name", "journal": "id"}
 
 
 def join(parts: Iterable[object], separator: str = "") -> Markup:
-    return Markup(separator).join(escape(part) for part in parts if part is not None and part != "")
+    return Markup(separator.join(escape(part) for part in parts if part is not None and part != ""))
 
 
 def tag(name: str, *parts: object, kind: str | None = None, **attributes: str) -> Markup:
-    pairs = join(
-        Markup(' {}="{}"').format(key, value) for key, value in ({"class": kind} | attributes).items() if value
-    )
-    return Markup("<{0}{1}>{2}</{0}>").format(name, pairs, join(parts))
+    pairs = "".join(f' {key}="{escape(value)}"' for key, value in ({"class": kind} | attributes).items() if value)
+    return Markup(f"<{name}{pairs}>{join(parts)}</{name}>")
 
 
 def query(page: str, key: object) -> dict[str, str]:
