@@ -125,14 +125,14 @@ def browsable(address, topic_files, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def tiny_bert(tmp_path_factory):
+def tiny_bert(tmp_path_factory, worker_id):
     """A plain BERT with random weights, in a folder: another dimension than the default encoder's."""
     import torch
     from transformers import AutoTokenizer, BertConfig, BertModel
 
     from medgraph.embed.settings import Settings
 
-    folder = tmp_path_factory.mktemp("bert")
+    folder = tmp_path_factory.mktemp(f"bert-{worker_id}-")  # so that each process has its own in the user's cache
     torch.manual_seed(0)
     BertModel(
         BertConfig(hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64)
