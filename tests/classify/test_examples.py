@@ -175,7 +175,7 @@ def test_ridge_is_scikit_learns(monkeypatch, gram_up_to):
     assert held_out[folds == 0] == pytest.approx(
         KernelRidge().fit(x[folds > 0], y[folds > 0]).predict(x[folds == 0]), abs=0.02
     )
-    useful, useless = ridge.weigh([ridge.gram(dense), ridge.gram(thin.tocsr())], [1, 1], targets)
+    useful, useless = ridge.kernel_weights([ridge.gram(dense), ridge.gram(thin.tocsr())], [1, 1], targets)
     assert useful * dense.var() * 5 > useless * 200 * thin.toarray().var()
 
 
