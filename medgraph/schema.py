@@ -159,6 +159,8 @@ RELATION_ROWS = 1 + max(relation.number for relation in _RELATIONS)
 # Triples number their nodes type by type in this order, so those with a text come first.
 TEXT_TYPES = (DESCRIPTOR, SUPPLEMENT, PAPER)
 NODE_TYPES = {node.name: node for node in (*TEXT_TYPES, *(tail for link in _RELATIONS for tail in link.tails))}
+# Those that have no records of their own, and exist only while something links to them.
+LINKED_ONLY = [node for node in NODE_TYPES.values() if node.label not in (WORK.label, DESCRIPTOR.label)]
 PAPER_LINKS = {relation.field: relation for relation in _RELATIONS if relation.field}
 # Each field of a paper's record, with its bit.
 FIELD_BITS = {field.name: field.bit for field in PAPER.properties if field.bit is not None} | {

@@ -79,12 +79,11 @@ def _links(relation: Relation) -> str:
 def _node_files() -> list[tuple[str, str, str]]:
     """The labels, key and SQL of each."""
     records = _names(DESCRIPTOR.key, *DESCRIPTOR.properties, *MESH_RECORD)
-    linked_only = [node for node in schema.NODE_TYPES.values() if node.label not in (WORK.label, DESCRIPTOR.label)]
     marker = f"SELECT 'medgraph' AS name, {schema.VERSION} AS schema_version, uuid()::TEXT AS revision"
     return [
         ("Work:Paper", "id", f"SELECT {_names(PAPER.key, *PAPER.properties, *PAPER.derived)}, provenance FROM live"),
         ("Work", "id", f"SELECT id, try_cast(id AS BIGINT) AS pmid FROM ({_tails(WORK)}) ANTI JOIN live USING (id)"),
-        *((":".join(node.labels), node.key.name, _tails(node)) for node in linked_only),
+        *((":".join(node.labels), node.key.name, _tails(node)) for node in schema.LINKED_ONLY),
         ("Mesh", "ui", f"SELECT {records}, first_edition, {_MESH_LABEL} FROM terms"),
         ("Mesh", "ui", f"SELECT *, {_MESH_LABEL} FROM ({_tails(DESCRIPTOR)}) ANTI JOIN terms USING (ui)"),
         ("MedgraphDeletion", "id", "SELECT id, provenance FROM papers WHERE format = 'deletion'"),

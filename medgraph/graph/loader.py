@@ -29,9 +29,11 @@ class Loaded:
     not_found: list[str]  # papers that the files only refer to
 
 
-def load(connection: Connection, staged: Staged, catalog: Catalog, plan: tables.Plan, force: bool) -> Loaded:
+def load(
+    connection: Connection, staged: Staged, catalog: Catalog, plan: tables.Plan, terms: int, force: bool
+) -> Loaded:
+    """`terms` is the number of distinct MeSH records in the catalog."""
     database = connection.open() if connection.has_store else None
-    terms = catalog.value("SELECT count(DISTINCT ui) FROM all_terms")
     catalog.merge(database.value("newest_edition") if database and terms else None)
     papers = catalog.value("SELECT count(*) FROM papers")
     empty = database is None or database.value("is_empty")

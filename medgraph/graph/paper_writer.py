@@ -24,7 +24,7 @@ class _Links:
         self.spellings: set[tuple[Any, ...]] = set()  # each tail's key with its properties
         self._key = itemgetter(key) if len(relation.item) > 1 else None
         self._spelling = itemgetter(key, *(field.name for field in relation.tail.properties))
-        self._values = itemgetter(*(field.name for field in relation.properties), key, key)  # always a tuple
+        self._properties = [field.name for field in relation.properties]
 
     def add(self, paper: int, value: Any) -> None:
         """`paper` is a position in the batch, and `value` its field."""
@@ -33,7 +33,7 @@ class _Links:
         keys = map(self._key, items) if self._key else items
         if relation.properties or relation.ordered:
             for position, (key, item) in enumerate(zip(keys, items, strict=True), 1):
-                by_tail[key].append([paper, position, *self._values(item)[:-2]])
+                by_tail[key].append([paper, position, *map(item.__getitem__, self._properties)])
         else:
             for key in keys:
                 by_tail[key].append(paper)
@@ -116,12 +116,9 @@ class PaperBatch:
 
         def link(relation: Relation) -> list[int]:
             """Returns the authors whose ORCID may have changed."""
-            tails = self._tails[relation.name]
-            rows = (
-                transaction.run("link_papers", schema_slots.of_link(relation), tails=tails, papers=papers)
-                if tails
-                else []
-            )
+            if not (tails := self._tails[relation.name]):
+                return []
+            rows = transaction.run("link_papers", schema_slots.of_link(relation), tails=tails, papers=papers)
             return [node for row in rows for node in row["nodes"]]
 
         citations, *others = PAPER_LINKS.values()

@@ -9,7 +9,7 @@ from functools import partial
 
 from more_itertools import sliced
 
-from medgraph.common.identifiers import NAMED
+from medgraph.common.identifiers import NAMED, pmid_of
 from medgraph.graph import nodes
 from medgraph.graph.database import Database, Transaction
 from medgraph.graph.lookup import match_names
@@ -65,7 +65,7 @@ def _move_papers(transaction: Transaction, aliases: list[Row]) -> None:
     for alias in aliases:
         (row,), target = transaction.run("paper_rows", ids=[alias["id"]]), alias["same_as"]
         references = [id for id in row["references"] if id != target]
-        moved = row | {"id": target, "pmid": int(target) if target.isdigit() else None, "references": references}
+        moved = row | {"id": target, "pmid": pmid_of(target), "references": references}
         PaperBatch(transaction, [moved | merge.merge_copies([moved])], {}).write(transaction)
         nodes.clear_papers(transaction, [alias["id"]])
 

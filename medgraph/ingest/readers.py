@@ -17,6 +17,7 @@ from medgraph.ingest import document_table, table_rows, xml_stream
 from medgraph.ingest.formats import delimited, excel, json_lines, medline_text, mesh_xml, pubmed_xml, ris
 from medgraph.ingest.records import Batch, Parsed
 from medgraph.ingest.source import BLOCK, Source
+from medgraph.progress import Advance
 
 MAX_IN_MEMORY = 256 << 20  # of formats that are held in memory while they are read: all but XML in UTF-8
 _PIECES_PER_JOB = 16
@@ -52,7 +53,7 @@ class Table:
 Job = Callable[..., Parsed]  # takes `keys_only`, as `Batch.finish` does
 
 
-def jobs(source: Source, advance: Callable[[int], object] = lambda _: None) -> Iterator[Job]:
+def jobs(source: Source, advance: Advance = lambda _: None) -> Iterator[Job]:
     """The work of reading one file, in order. Formats that are quick to read come as rows already."""
     for part in parts(source, advance):
         if isinstance(part, Table):
@@ -61,7 +62,7 @@ def jobs(source: Source, advance: Callable[[int], object] = lambda _: None) -> I
             yield part
 
 
-def parts(source: Source, advance: Callable[[int], object] = lambda _: None) -> Iterator[Job | Table]:
+def parts(source: Source, advance: Advance = lambda _: None) -> Iterator[Job | Table]:
     """As `jobs`, but a table is left unread."""
     blocks = source.blocks(advance)
     first = next(blocks, b"")

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from isal import igzip, isal_zlib
 
 from medgraph.common.files import files_under
 from medgraph.errors import InputError
+from medgraph.progress import Advance
 
 BLOCK = 256 << 10  # a tree of this much XML stays in the CPU's cache
 # A gzip file may unpack to the larger of these. NLM's own unpack to about 10 to 20 times their size.
@@ -47,7 +48,7 @@ class Source:
     def table(self) -> str:
         return table_at(self.path)
 
-    def blocks(self, advance: Callable[[int], object]) -> Iterator[bytes]:
+    def blocks(self, advance: Advance) -> Iterator[bytes]:
         """The content, unpacked if it is gzip. `advance` is called with the bytes read from disk."""
         limit = max(MAX_UNPACKED, MAX_RATIO * self.size)
         unpacked = position = 0

@@ -1,7 +1,5 @@
 """Labels that are given one by one, and the papers to label next."""
 
-from collections.abc import Sequence
-
 from medgraph.common import arrays
 from medgraph.embed.text.encoder import encoder_of
 from medgraph.embed.text.fingerprint import is_unchanged
@@ -19,9 +17,7 @@ from medgraph.services.predictor import Predictor
 CANDIDATES = 1000  # papers that are classified in search of the next to label
 
 
-def label(
-    context: Context, name: str, papers: arguments.Ids, labels: str | Sequence[str] | None, replace: bool
-) -> None:
+def label(context: Context, name: str, papers: arguments.Ids, labels: arguments.Names | None, replace: bool) -> None:
     found = lookup.papers(context.database(), arguments.ids([papers]))
     new = None if labels is None else document_table.labels([labels] if isinstance(labels, str) else list(labels))
     with context.classifiers.locked():

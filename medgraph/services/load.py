@@ -83,7 +83,7 @@ def _load(context: Context, sources: list[Source], scratch: Path, report: LoadRe
         _count_read(report, staged, catalog)
         if not (staged.sources or staged.files("papers")):
             return Counter()
-        loaded = loader.load(context.connection, staged, catalog, plan, force)
+        loaded = loader.load(context.connection, staged, catalog, plan, report.terms, force)
     _add_counts(report, loaded.counts)
     report.not_found = loaded.not_found
     return loaded.counts

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -27,7 +27,7 @@ from medgraph.graph.documents import known_tree_numbers
 from medgraph.progress import log
 from medgraph.results import ClassifierReport, Row
 from medgraph.services import dataset, labelled_examples
-from medgraph.services.arguments import Table
+from medgraph.services.arguments import Names, Table
 from medgraph.services.classifiers import given_labels
 from medgraph.services.context import NO_VECTORS, Context
 from medgraph.services.labelled_examples import CheckedExamples
@@ -39,7 +39,7 @@ _VECTOR_OPTIONS = {"inputs", "head", "mask_entities"}  # each asks for graph vec
 
 
 def train(
-    context: Context, name: str, examples: Table | None, dev: Table | None, mesh: str | Sequence[str], options: Row
+    context: Context, name: str, examples: Table | None, dev: Table | None, mesh: Names, options: Row
 ) -> ClassifierReport:
     training_set = _training_set(context, name, examples, dev, [mesh] if isinstance(mesh, str) else list(mesh), options)
     context.folder.create()

@@ -17,7 +17,7 @@ from medgraph.embed.interactions import interaction_of
 from medgraph.embed.kge import batches, partitions
 from medgraph.embed.kge.step import BatchIds, SparseAdagrad
 from medgraph.embed.settings import Settings
-from medgraph.progress import log, progress
+from medgraph.progress import Advance, log, progress
 from medgraph.schema import RELATION_ROWS
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class _Epoch:
     size: int
     full_step: Callable[[SparseAdagrad, BatchIds], None]  # for batches of the full size: one shape, one compilation
     ranks: "Ranks | None"
-    advance: Callable[[int], object]
+    advance: Advance
 
     def partition(self, state: dict[str, Tensor], rows: Ints, partition: Triples, generator: torch.Generator) -> None:
         """Train one partition on a copy of its rows, which is freed before the next is read."""

@@ -3,6 +3,7 @@
 from medgraph.schema import (
     AUTHOR,
     DESCRIPTOR,
+    LINKED_ONLY,
     NODE_TYPES,
     PAPER,
     PAPER_LINKS,
@@ -64,7 +65,7 @@ SLOTS = {
     "paper_fields": ", ".join(f"{value} AS {name}" for name, value in _FIELDS.items()),
     "link_counts": ", ".join(f"{name}: COUNT {{ (p)-[:{link.name}]->() }}" for name, link in PAPER_LINKS.items()),
     "relation_counts": ", ".join(f"COUNT {{ ()-[:{name}]->() }}" for name in RELATIONS),
-    "linked_only": "|".join(label for label in KEYS if label not in (WORK.label, DESCRIPTOR.label)),
+    "linked_only": "|".join(node.label for node in LINKED_ONLY),
     "labels_in_use": ", ".join(f"CASE WHEN EXISTS {{ (:{label}) }} THEN '{label}' END" for label in LABELS),
     "constraint_names": ", ".join(map(repr, _CONSTRAINTS)),
     "constraints": "\n".join(
